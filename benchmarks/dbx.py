@@ -13,7 +13,7 @@ from support.commands import write_files
 from support.workspace import served_workspace
 
 from benchmarks.harness import DABWRIGHT, Contender
-from dabwright.local.api import Reply
+from dabwright.local.server.routing import Reply
 
 DBX = os.environ.get("DBX")
 # dbx drops the port of its host, so it reaches the server as a proxy, under a name that resolves nowhere.

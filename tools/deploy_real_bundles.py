@@ -13,12 +13,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from dabwright.api.project import Project
 from dabwright.client.workspace_files import WorkspaceFiles
-from dabwright.deploy.deploying import deploy, plan
 from dabwright.deploy.deployment import Deployment
-from dabwright.deploy.destroying import destroy
+from dabwright.deploy.destroy import destroy
+from dabwright.deploy.steps import deploy, plan
 from dabwright.model.diagnostics import ERROR, DabwrightError
-from dabwright.project import Project
 
 
 class Wrong(Exception):

@@ -17,7 +17,7 @@ from pathlib import Path
 from dabwright import DabwrightError, Project
 from dabwright.cli.terminal import Terminal
 from dabwright.client.errors import AlreadyExists
-from dabwright.client.long_lists import read_job
+from dabwright.client.jobs import read_job
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.host.signals import sigterm_interrupts
 

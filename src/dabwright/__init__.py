@@ -3,13 +3,13 @@
 # Local tasks import this package too, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dabwright.comparison import diff
+    from dabwright.api.diff import diff
+    from dabwright.api.project import Project
+    from dabwright.api.selection import Selection
     from dabwright.host.console import Console
     from dabwright.model.bundle import Bundle
     from dabwright.model.diagnostics import DabwrightError, Diagnostic
-    from dabwright.project import Project
-    from dabwright.runs.options import RunOptions
-    from dabwright.selection import Selection
+    from dabwright.run.options import RunOptions
     from dabwright.version import __version__
 
 __all__ = [
@@ -29,11 +29,11 @@ _MODULES = {
     "Console": "host.console",
     "DabwrightError": "model.diagnostics",
     "Diagnostic": "model.diagnostics",
-    "Project": "project",
-    "RunOptions": "runs.options",
-    "Selection": "selection",
+    "Project": "api.project",
+    "RunOptions": "run.options",
+    "Selection": "api.selection",
     "__version__": "version",
-    "diff": "comparison",
+    "diff": "api.diff",
 }
 
 

@@ -23,14 +23,14 @@ from dabwright.model.bundle import Bundle, Options, Resource
 from dabwright.model.jobs import clusters_of
 from dabwright.model.origins import BUILT_IN, FILE, Layer
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.rule import holds
+from dabwright.model.scalars import format_scalar
 from dabwright.model.secrets import mask, secrets_in
-from dabwright.model.tree import Node, Reference
+from dabwright.model.tree import Node, Substitution
 from dabwright.reports.diagnostic_text import DiagnosticText, grouped
 from dabwright.resolve.steps import resolve_without_code
-from dabwright.rules.enforcement import Enforcement
-from dabwright.rules.rule import holds
 from dabwright.sources.patching import patch
-from dabwright.sources.scalars import format_scalar
+from dabwright.standards.enforcement import Enforcement
 
 _EARLIER_MUTATORS = Layer("mutator")
 
@@ -88,7 +88,7 @@ class _Session:
                 if variable.entries("value") and holds(cluster.node.plain(), variable.read("value")):
                     if "num_workers" not in variable.value["value"].value and cluster.node.read("num_workers") == 0:
                         cluster.node.value["num_workers"].layer = BUILT_IN
-                    cluster.node.via = (Reference(f"${{var.{name}}}", variable.value["value"], whole=True),)
+                    cluster.node.via = (Substitution(f"${{var.{name}}}", variable.value["value"], whole=True),)
 
 
 def _read_bundle(request: JsonObject) -> Bundle:

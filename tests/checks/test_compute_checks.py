@@ -1,7 +1,7 @@
 import pytest
 from support.mistakes import assert_marked, checked
 
-from dabwright.checks.runtimes import runtime_problem
+from dabwright.checks.clusters import runtime_problem
 
 
 def test_clusters_wherever_they_are_declared(tmp_path):

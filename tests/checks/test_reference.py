@@ -4,7 +4,7 @@ from pathlib import Path
 from support.bundles import write_bundle
 from support.commands import dabwright, dabwright_process
 
-from dabwright.checks.rule_table import RULES
+from dabwright.checks.table import RULES
 from dabwright.model.schema import type_named
 from dabwright.reports.catalogue import all_checks
 

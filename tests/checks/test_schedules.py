@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.mistakes import assert_marked
 
-from dabwright.checks.quartz import CronError, last_year
+from dabwright.checks.schedules import CronError, last_year
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from support.bundles import write_bundle
 from support.commands import NOTEBOOK, dabwright
 from support.mistakes import assert_marked, checked
 
-from dabwright.checks.cycles import find_cycle
+from dabwright.model.graph import find_cycle
 
 JOB = """\
 x: &run {notebook_task: {notebook_path: a.py}}

@@ -4,8 +4,8 @@ import sys
 import pytest
 from support.commands import dabwright, write_files
 
-from dabwright.client.auth import find_credentials, require_credentials
 from dabwright.client.credentials import Credentials
+from dabwright.client.profiles import find_credentials, require_credentials
 from dabwright.model.diagnostics import DabwrightError
 
 DEV, PRD = "https://dev.example.com", "https://prd.example.com"
@@ -163,7 +163,7 @@ def test_a_child_reaches_the_embedded_workspace_without_the_proxy():
 def test_going_offline_imports_nothing_heavy():
     program = """
 import os, sys, dabwright.client.offline
-from dabwright.client.auth import find_credentials
+from dabwright.client.profiles import find_credentials
 assert find_credentials({"host": "https://dev.example.com"}, None, os.environ) is None
 print([name for name in ("urllib3", "configparser", "databricks.sdk", "sqlite3") if name in sys.modules])"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

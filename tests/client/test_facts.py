@@ -3,7 +3,7 @@ import json
 import pytest
 from support.commands import dabwright, write_files
 
-from dabwright.client.facts import WorkspaceFacts
+from dabwright.client.live_facts import WorkspaceFacts
 from dabwright.client.lookups import LOOKUP_KINDS
 from dabwright.client.saved_facts import SavedFacts
 

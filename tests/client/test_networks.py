@@ -18,10 +18,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from support.commands import dabwright_process, write_files
 
 from dabwright.client import errors
-from dabwright.client.auth import find_credentials
-from dabwright.client.connections import open_pool
 from dabwright.client.credentials import Credentials
-from dabwright.client.http import Client
+from dabwright.client.http import Client, open_pool
+from dabwright.client.profiles import find_credentials
 
 
 class Echo(BaseHTTPRequestHandler):

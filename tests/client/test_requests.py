@@ -7,10 +7,10 @@ import pytest
 from support.commands import dabwright, write_files
 
 from dabwright.client import errors
-from dabwright.client.auth import find_credentials
 from dabwright.client.http import Client
 from dabwright.client.pacing import Gate, Pacer
-from dabwright.local.api import Reply
+from dabwright.client.profiles import find_credentials
+from dabwright.local.server.routing import Reply
 
 ME = "/api/2.0/preview/scim/v2/Me"
 CREATE = "/api/2.2/jobs/create"

@@ -6,9 +6,9 @@ import pytest
 from support.commands import dabwright
 from support.dbx_projects import refusal, uploaded, with_workflows
 
-from dabwright.client.dbfs import write_to_dbfs
 from dabwright.client.errors import RequestError
 from dabwright.client.offline import OfflineFacts
+from dabwright.client.workspace_files import write_to_dbfs
 
 FILES = {"a.py": "print('ran')", "a.yml": "settings", "init.sh": "true", "dist/a-1-py3-none-any.whl": "wheel"}
 

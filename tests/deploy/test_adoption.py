@@ -3,11 +3,11 @@
 import pytest
 from support.checkouts import ROOT, Person, changes_made, job
 
-from dabwright.deploy.deploying import deploy
-from dabwright.deploy.destroying import destroy
+from dabwright.api.project import Project
+from dabwright.deploy.destroy import destroy
+from dabwright.deploy.steps import deploy
 from dabwright.model.adoption import Adoption
 from dabwright.model.diagnostics import DabwrightError
-from dabwright.project import Project
 
 
 def run(command, shop, person=None, *, keep_absent=True):

@@ -10,7 +10,7 @@ from support.checkouts import Checkout, changes_made, job, pipeline, runs_job
 from support.commands import write_files
 from support.resource_samples import levels
 
-from dabwright.deploy.changes import Comparison, strongest
+from dabwright.deploy.state.drift import Differ, strongest
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
 
@@ -185,7 +185,7 @@ jobs = st.fixed_dictionaries(
 
 
 def action(old, new, remote):
-    comparison = Comparison(type_named("jobs"), RESOURCE_TYPES["jobs"].drift, (), lambda *_: False)
+    comparison = Differ(type_named("jobs"), RESOURCE_TYPES["jobs"].drift, (), lambda *_: False)
     return strongest(comparison.changes(old, new, remote))
 
 

@@ -16,7 +16,8 @@ from support.resource_samples import SAMPLES
 
 from dabwright.client.credentials import Credentials
 from dabwright.client.http import Client
-from dabwright.deploy import apply, lock
+from dabwright.deploy import apply
+from dabwright.deploy.state import lock
 
 LOCK = f"{STATE}/deploy.lock"
 LEASED_ID = "00000000-0000-8000-8000-000000000000"

@@ -7,9 +7,9 @@ import pytest
 from support.checkouts import ROOT, Checkout, changes_made, job, remote_state
 from support.resource_samples import CLUSTER, SAMPLES, UC, grants, levels, one_of_each
 
+from dabwright.client.waiting import Waiter
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.state import Key
-from dabwright.deploy.waiting import Waiter
+from dabwright.deploy.state.format import Key
 from dabwright.host.console import Console
 from dabwright.model.resource_types import RESOURCE_TYPES
 

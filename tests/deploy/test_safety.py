@@ -7,8 +7,8 @@ import pytest
 from support.checkouts import ROOT, STATE, Checkout, Person, changes_made, job, pipeline, remote_state, runs_job
 from support.resource_samples import SAMPLES, levels
 
+from dabwright.api.project import Project
 from dabwright.model.diagnostics import DabwrightError
-from dabwright.project import Project
 
 PROTECTED = {"lifecycle": {"prevent_destroy": True}}
 

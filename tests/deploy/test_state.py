@@ -9,9 +9,9 @@ from support.checkouts import STATE, changes_made, job, remote_state
 from support.resource_samples import SAMPLES, levels
 from support.workspace import served_workspace
 
-from dabwright.deploy.deploying import deploy
-from dabwright.deploy.redaction import Redactor
-from dabwright.project import Project
+from dabwright.api.project import Project
+from dabwright.deploy.state.redaction import Redactor
+from dabwright.deploy.steps import deploy
 
 
 def rewrite_state(workspace, **fields):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import databricks.sdk
 
-from dabwright.local import workspace as local_workspace
+from dabwright.local.server import workspace as local_workspace
 
 # The official CLI calls these, and the SDK does not.
 UNDOCUMENTED = {

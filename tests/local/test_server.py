@@ -15,8 +15,8 @@ from support.workspace import served_workspace
 
 from dabwright.client.errors import RequestError
 from dabwright.client.http import Client, escape
-from dabwright.local import workspace as local_workspace
 from dabwright.local.embedded import Embedded
+from dabwright.local.server import workspace as local_workspace
 
 
 def exchange(workspace, text):

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
-from dabwright.deploy.deploying import deploy, plan
+from dabwright.api.project import Project
+from dabwright.deploy.steps import deploy, plan
 from dabwright.model.diagnostics import DabwrightError
-from dabwright.project import Project
 from support.checkouts import Checkout, job, pipeline, runs_job
 from support.resource_samples import SAMPLES, UC, grants, levels
 from support.workspace import served_workspace

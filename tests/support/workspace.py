@@ -14,10 +14,10 @@ import pytest
 from dabwright.client.credentials import Credentials
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
-from dabwright.local import file_tree
-from dabwright.local.api import Reply
 from dabwright.local.embedded import Embedded
-from dabwright.local.objects import JOB
+from dabwright.local.server import file_tree
+from dabwright.local.server.objects import JOB
+from dabwright.local.server.routing import Reply
 
 USER = "user@example.com"
 TOKEN = "test-token-0123456789"

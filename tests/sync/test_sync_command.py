@@ -15,7 +15,7 @@ from support.bundles import write_bundle
 from support.commands import NOTEBOOK, dabwright, write_files
 from support.uploads import FILES, STATE, remote_files, uploaded
 
-from dabwright.local.api import Reply
+from dabwright.local.server.routing import Reply
 
 QUIET = "sync: {exclude: [databricks.yml]}"
 

@@ -1,7 +1,7 @@
 """The differences that are meant. docs/coming-from-the-official-cli.md gives the reason for each."""
 
 from dabwright.model.references import is_reference
-from dabwright.sources.scalars import format_scalar, read_plain
+from dabwright.model.scalars import format_scalar, read_plain
 
 ABSENT = "(absent)"
 

@@ -6,10 +6,9 @@ from functools import lru_cache
 
 from dabwright.checks.limits import LIKELY_REFUSED
 from dabwright.checks.scope import Scope
-from dabwright.model.clouds import Cloud, as_cloud_tag
+from dabwright.model.clouds import Cloud, as_cloud_tag, cloud_of_node_type
 from dabwright.model.diagnostics import ERROR, Check, Note
 from dabwright.model.tree import Node
-from dabwright.rules.node_types import cloud_of_node_type
 
 CLOUD_MISMATCH = Check("cloud-mismatch", ERROR, "A node type of another cloud, or `aws_attributes` on Azure.")
 INVALID_TAG = Check("invalid-tag", ERROR, "A tag that the workspace's cloud does not allow.")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from dabwright.checks.local_files import local_name
-from dabwright.checks.scope import Scope
-from dabwright.host.notebooks import language_of
+from dabwright.checks.scope import Scope, local_name
+from dabwright.host.notebooks import Cell, language_of
 from dabwright.model.diagnostics import WARNING, Check, Note, did_you_mean
 from dabwright.model.jobs import CLUSTER_FIELDS, cluster_of
 from dabwright.model.origins import Location
@@ -15,7 +16,8 @@ from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import Node
 
 if TYPE_CHECKING:
-    from dabwright.host.notebook_cells import Cell
+    pass
+
 
 UNSET_VARIABLE = Check(
     "unset-variable", WARNING, "Code requires an environment variable that its compute does not set."
@@ -70,7 +72,7 @@ class CodeChecks:
         return self._code[name]
 
     def _run_target(self, name: str, path: str, cell: Cell) -> str | None:
-        from dabwright.host.notebook_cells import run_arguments, run_target
+        from dabwright.host.notebooks import run_arguments, run_target
 
         written = run_arguments(cell)[0]
         target = run_target(name, written)
@@ -86,7 +88,6 @@ class CodeChecks:
     def _check_text(self, path: str, cell: Cell) -> None:
         if "://" not in cell.source and not any(start.decode() in cell.source for start in _TOKEN_STARTS):
             return
-        from dabwright.checks.written_settings import written_settings
 
         bundle = self._scope.bundle
         for found in written_settings(cell):
@@ -132,7 +133,7 @@ def _cells(path: str) -> list[Cell]:
         return []
     if len(content) > _LARGEST_FILE or not any(word in content for word in _TELLING):
         return []
-    from dabwright.host.notebook_cells import Cell, parse_cells
+    from dabwright.host.notebooks import Cell, parse_cells
 
     text, language = content.decode("utf-8-sig", "replace"), language_of(extension, content)
     if language is None:
@@ -148,3 +149,49 @@ def _set_by(cluster: JsonObject | None) -> set[str] | None:
         return None
     variables = cluster.get("spark_env_vars") or {}
     return set(variables) if type(variables) is dict else None
+
+
+PROXY_IN_CODE = Check("proxy-in-code", WARNING, "A proxy's address written into a notebook or script.")
+INDEX_IN_CODE = Check("index-in-code", WARNING, "A package index's address written into a notebook or script.")
+TOKEN_IN_CODE = Check("token-in-code", WARNING, "A token, or a URL with a password, written into a notebook or script.")
+
+# A host that is written out: not one that a variable or a format string supplies.
+_URL = r"""["']?(?:https?|socks5h?)://(?:[^\s/@"']{0,200}@)?+(?P<host>[A-Za-z0-9][A-Za-z0-9.-]*)(?![\w.{$%-])"""
+_SETS = r"""["']?\]?\s{0,9}[=:, ]\s{0,9}[fr]?"""
+_PROXY = rf"""(?i)(?:\b(?:https?|all|pip)_proxy|--proxy|\bproxy(?:_url)?|proxies\s?=\s?\{{\s?["']https?){_SETS}{_URL}"""
+_INDEX = rf"(?i)(?:index[-_]url|--(?:default-)?index|pip3? install\b.{{0,200}}\s-i){_SETS}{_URL}"
+_TOKEN = (
+    r"\b(?P<token>(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|ghp_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}|pypi-AgE[\w-]{50,})"
+    r"""|://[^\s/:@"']{0,99}:(?P<password>[^\s/@"'{}$%<>*\[\]]{8,})@[A-Za-z0-9]"""
+)
+_PLACEHOLDERS = ("password", "token", "secret", "xxxx", "your", "example", "redacted")
+_LOOPBACK = ("localhost", "127.0.0.1")
+_ADDRESSES = (
+    (PROXY_IN_CODE, _PROXY, "proxy", "HTTPS_PROXY"),
+    (INDEX_IN_CODE, _INDEX, "package index", "PIP_INDEX_URL"),
+)
+
+
+class WrittenSetting(NamedTuple):
+    check: Check
+    line: int  # Within the cell, from 0.
+    summary: str
+    hint: str
+    secret: str = ""
+
+
+def written_settings(cell: Cell) -> Iterator[WrittenSetting]:
+    """A token counts anywhere, since a comment leaks it as well. An address counts only where it is used."""
+    for number, line in enumerate(cell.source.split("\n")):
+        for found in re.finditer(_TOKEN, line):
+            secret = found["token"] or found["password"]
+            if len(set(secret)) > 6 and not any(word in secret.lower() for word in _PLACEHOLDERS):
+                summary = f"a {'token' if found['token'] else 'password'} is written into this code"
+                hint = "revoke it, and read its replacement with dbutils.secrets.get."
+                yield WrittenSetting(TOKEN_IN_CODE, number, summary, hint, secret)
+        if "://" not in line or cell.magic.startswith("md") or line.lstrip().startswith(("#", "//", "-- ")):
+            continue
+        for check, pattern, what, variable in _ADDRESSES:
+            if (address := re.search(pattern, line)) and address["host"] not in _LOOPBACK:
+                summary = f"the {what} {address['host']} is written into this code, which ties it to one network"
+                yield WrittenSetting(check, number, summary, f"set {variable} on the compute, and read it from there.")

@@ -1,10 +1,10 @@
-"""Rules for the limits that the API's field descriptions state. `rule_table` says where each applies."""
+"""Rules for the limits that the API's field descriptions state. `table` says where each applies."""
 
 from __future__ import annotations
 
 import re
 
-from dabwright.checks.scope import Rule, Scope
+from dabwright.checks.scope import Inspection, Scope
 from dabwright.model.diagnostics import ERROR, WARNING, Check
 from dabwright.model.tree import Node
 from dabwright.model.wording import listed
@@ -27,7 +27,7 @@ LIKELY_REFUSED = Check(
 _MERGE_HINT = "a target adds to what is there and removes nothing, so set each only in the targets that want it."
 
 
-def between(least: int, most: int | None = None, *, or_zero: bool = False, check: Check = OUT_OF_RANGE) -> Rule:
+def between(least: int, most: int | None = None, *, or_zero: bool = False, check: Check = OUT_OF_RANGE) -> Inspection:
     def rule(scope: Scope, node: Node) -> None:
         number = node.value
         if (number < least or (most is not None and number > most)) and not (or_zero and number == 0):
@@ -39,7 +39,7 @@ def between(least: int, most: int | None = None, *, or_zero: bool = False, check
     return rule
 
 
-def ordered(lower: str, upper: str, check: Check = OUT_OF_RANGE) -> Rule:
+def ordered(lower: str, upper: str, check: Check = OUT_OF_RANGE) -> Inspection:
     def rule(scope: Scope, node: Node) -> None:
         low, high = node.value.get(lower), node.value.get(upper)
         if low and high and type(low.value) is type(high.value) is int and low.value > high.value:
@@ -49,7 +49,7 @@ def ordered(lower: str, upper: str, check: Check = OUT_OF_RANGE) -> Rule:
     return rule
 
 
-def at_most(most: int, check: Check = TOO_MANY) -> Rule:
+def at_most(most: int, check: Check = TOO_MANY) -> Inspection:
     def rule(scope: Scope, node: Node) -> None:
         if (size := len(node.value)) > most:
             unit = "characters" if type(node.value) is str else "entries"
@@ -60,7 +60,7 @@ def at_most(most: int, check: Check = TOO_MANY) -> Rule:
     return rule
 
 
-def one_of(*fields: str, check: Check = CONFLICTING_FIELDS) -> Rule:
+def one_of(*fields: str, check: Check = CONFLICTING_FIELDS) -> Inspection:
     def rule(scope: Scope, node: Node) -> None:
         if len(found := set_among(fields, node)) > 1:
             report_conflict(scope, node, found, check)
@@ -68,7 +68,7 @@ def one_of(*fields: str, check: Check = CONFLICTING_FIELDS) -> Rule:
     return rule
 
 
-def any_of(*fields: str) -> Rule:
+def any_of(*fields: str) -> Inspection:
     def rule(scope: Scope, node: Node) -> None:
         if not set_among(fields, node):
             summary = f"{scope.field_of(node)} needs {listed(fields, 'or')}"
@@ -78,7 +78,7 @@ def any_of(*fields: str) -> Rule:
     return rule
 
 
-def needs(field: str, other: str) -> Rule:
+def needs(field: str, other: str) -> Inspection:
     """A cluster's policy may supply the other field."""
 
     def rule(scope: Scope, node: Node) -> None:
@@ -89,7 +89,7 @@ def needs(field: str, other: str) -> Rule:
     return rule
 
 
-def named(pattern: str, allowed: str) -> Rule:
+def named(pattern: str, allowed: str) -> Inspection:
     accepted = {""}  # An absent name has its own check.
 
     def rule(scope: Scope, node: Node) -> None:

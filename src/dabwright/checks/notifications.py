@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dabwright.checks.scope import Rule, Scope
+from dabwright.checks.scope import Inspection, Scope
 from dabwright.model.diagnostics import WARNING, Check, did_you_mean
 from dabwright.model.jobs import tasks_of
 from dabwright.model.tree import Node
@@ -16,7 +16,7 @@ UNKNOWN_ALERT = Check("unknown-alert", WARNING, "A pipeline notification for an 
 _PIPELINE_ALERTS = ("on-update-success", "on-update-failure", "on-update-fatal-failure", "on-flow-failure")
 
 
-def set_off_by(metric: str) -> Rule:
+def set_off_by(metric: str) -> Inspection:
     """Any metric of the same family will do, such as a backlog in bytes for one in seconds."""
     family = metric.removesuffix("SECONDS")
 

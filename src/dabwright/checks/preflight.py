@@ -1,4 +1,4 @@
-"""Every preflight check, in one pass over the resources. `rule_table` says what is checked where."""
+"""Every preflight check, in one pass over the resources. `table` says what is checked where."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from dabwright.checks.dynamic_values import check_dynamic_values
 from dabwright.checks.identities import check_production
 from dabwright.checks.references import check_references, check_spelling
 from dabwright.checks.resources import check_unique_names
-from dabwright.checks.rule_table import RULES
-from dabwright.checks.scope import Rule, Scope
+from dabwright.checks.scope import Inspection, Scope
 from dabwright.checks.synced_files import check_files
+from dabwright.checks.table import RULES
 from dabwright.model.bundle import Bundle
 from dabwright.model.references import has_reference
 from dabwright.model.schema import Type, type_named
@@ -26,7 +26,7 @@ _OPAQUE = ("serialized_dashboard", "serialized_space", "query_text", "definition
 class _Place(dict[str, "_Place"]):
     """A place in the schema with its rules. The places below it are its items, made when first visited."""
 
-    def __init__(self, expected: Type, fields: tuple[str, ...] = (), rules: Sequence[Rule] = ()) -> None:
+    def __init__(self, expected: Type, fields: tuple[str, ...] = (), rules: Sequence[Inspection] = ()) -> None:
         self.expected = expected
         self.fields = fields  # Those that lead here from the resource, with no positions and no keys of maps.
         self.kind = expected.python_type

@@ -6,10 +6,10 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from dabwright.checks.cycles import find_cycle
 from dabwright.checks.scope import Scope
 from dabwright.model.bundle import Resource
 from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.graph import find_cycle
 from dabwright.model.references import REFERENCE
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_at

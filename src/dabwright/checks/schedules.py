@@ -1,4 +1,4 @@
-"""Schedules and time zones, wherever they appear."""
+"""Schedules and time zones, wherever they appear. Cron expressions are read as leniently as Quartz reads them."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import time
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from dabwright.checks.limits import LIKELY_REFUSED, report_conflict, set_among
 from dabwright.checks.scope import Scope
 from dabwright.model.diagnostics import ERROR, WARNING, Check
 from dabwright.model.tree import Node
+from dabwright.model.wording import counted
 
 INVALID_CRON = Check("invalid-cron", ERROR, "A schedule that is not a Quartz cron expression.")
 CRON_NEVER_FIRES = Check(
@@ -47,7 +49,6 @@ def check_time_zone(scope: Scope, node: Node) -> None:
 
 @lru_cache(maxsize=4096)
 def _cron_problem(expression: str, this_year: int) -> tuple[Check, str, str] | None:
-    from dabwright.checks.quartz import CronError, last_year
 
     try:
         year = last_year(expression)
@@ -78,3 +79,105 @@ def _zone_hint(name: str) -> str:
     if nearest := get_close_matches(city, cities, n=1, cutoff=0.8):
         return f'did you mean "{cities[nearest[0]]}"?'
     return "use UTC, or a name from the IANA database, such as Europe/Paris."
+
+
+class CronError(ValueError):
+    """Its arguments are what is wrong, and a hint."""
+
+
+class _Field(NamedTuple):
+    name: str
+    least: int
+    most: int
+    words: tuple[str, ...] = ()
+
+
+_DAY = _Field("day of month", 1, 31)
+_MONTH = _Field("month", 1, 12, ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"))
+_WEEKDAY = _Field("day of week", 1, 7, ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"))
+_YEAR = _Field("year", 1970, 2199)
+_TIME = (_Field("second", 0, 59), _Field("minute", 0, 59), _Field("hour", 0, 23))
+_MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_LAYOUT = "write second, minute, hour, day of month, month and day of week, such as 0 30 4 * * ?"
+
+
+def last_year(expression: str) -> int | None:
+    """The last year in which an expression fires, or None if it never does. Raises CronError."""
+    parts = expression.upper().split()
+    if len(parts) not in (6, 7):
+        hint = _unix_hint(parts) if len(parts) == 5 else _LAYOUT
+        raise CronError(f"it has {counted(len(parts), 'field')}, and Quartz takes 6 or 7", hint)
+    for text, field in zip(parts, _TIME, strict=False):
+        _values(text, field)
+    day, month, weekday, year = (*parts[3:], "*")[:4]
+    days, months = _days(day), _values(month, _MONTH)
+    _check_weekday(weekday)
+    if (day == "?") == (weekday == "?"):
+        if day == "*" and weekday != "*":
+            parts[3] = "?"
+        else:
+            parts[5] = "*" if day == "?" else "?"
+        raise CronError("exactly one of day of month and day of week must be ?", f'write "{" ".join(parts)}".')
+    for number in sorted(_values(year, _YEAR), reverse=True):
+        is_leap = number % 4 == 0 and number != 2100
+        if any(min(days) <= _MONTH_LENGTHS[month - 1] + (month == 2 and is_leap) for month in months):
+            return number
+    return None
+
+
+def _days(text: str) -> set[int]:
+    """For a day counted from the month's end, the length that the month must have."""
+    if text in ("?", "L", "LW"):
+        return {1}
+    if text.startswith("L-"):
+        return {_number(text[2:].removesuffix("W"), _Field("offset from the last day", 0, 30)) + 1}
+    if text.endswith("W"):
+        return {_number(text[:-1], _DAY)}
+    return _values(text, _DAY)
+
+
+def _check_weekday(text: str) -> None:
+    weekday, numbered, nth = text.partition("#")
+    if numbered:
+        _number(weekday, _WEEKDAY)
+        _number(nth, _Field("week of the month", 1, 5))
+    elif text.endswith("L") and text != "L":
+        _number(text[:-1], _WEEKDAY)
+    elif text not in ("?", "L"):
+        _values(text, _WEEKDAY)
+
+
+def _values(text: str, field: _Field) -> set[int]:
+    found: set[int] = set()
+    for part in filter(None, text.split(",")):
+        span, stepped, step_text = part.partition("/")
+        is_open = span in ("*", "")
+        # Quartz limits the step of */n, and not that of 0/n.
+        steps = _Field(f"step of the {field.name}", 0, field.most if is_open else 9999)
+        step = _number(step_text, steps) if stepped else 1
+        first, ranged, last = span.partition("-")
+        start = field.least if is_open else _number(first, field)
+        implied_stop = field.most if is_open or stepped else start
+        stop = _number(last, field) if ranged else implied_stop
+        wrapped = [*range(start, field.most + 1), *range(field.least, stop + 1)]
+        found.update((range(start, stop + 1) if start <= stop else wrapped)[:: step or 1])
+    return found or {_number(text, field)}
+
+
+def _number(text: str, field: _Field) -> int:
+    if text.isalpha() and text[:3] in field.words:
+        return field.words.index(text[:3]) + 1
+    if text.isascii() and text.isdigit() and len(text) < 5 and field.least <= int(text) <= field.most:
+        return int(text)
+    words = f", or {field.words[0]} to {field.words[-1]}" if field.words else ""
+    raise CronError(f'"{text}" is not a valid {field.name}', f"use {field.least} to {field.most}{words}.")
+
+
+def _unix_hint(parts: list[str]) -> str:
+    """Unix counts weekdays from 0 and Quartz from 1, so the hint names them."""
+    minute, hour, day, month, weekday = parts
+    if "?" in parts or "/" in weekday or "*" not in (day, weekday):
+        return _LAYOUT
+    weekday = "".join(_WEEKDAY.words[int(c) % 7] if c in "01234567" else c for c in weekday)
+    day, weekday = (day, "?") if weekday == "*" else ("?", weekday)
+    return f'this looks like Unix cron. In Quartz it is "0 {minute} {hour} {day} {month} {weekday}".'

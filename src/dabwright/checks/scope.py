@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dabwright.host.notebooks import EXTENSIONS
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import NOT_CHECKED, Check, Note, Place, diagnose
 from dabwright.model.key_paths import last_key
@@ -13,7 +15,7 @@ from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node
 
 if TYPE_CHECKING:
-    from dabwright.rules.findings import EffectiveCluster
+    from dabwright.policies.findings import EffectiveCluster
 
 
 class Scope:
@@ -56,7 +58,7 @@ class Scope:
 
     @cached_property
     def _effective_clusters(self) -> dict[Node, EffectiveCluster]:
-        from dabwright.rules.findings import effective_clusters
+        from dabwright.policies.findings import effective_clusters
 
         return {effective.cluster.node: effective for effective in effective_clusters(self.bundle)}
 
@@ -76,14 +78,14 @@ class Scope:
         self.bundle.diagnostics.append(found)
 
     def _rests_on_a_stand_in(self, *places: Place) -> bool:
-        from dabwright.rules.places import comes_from_identity
+        from dabwright.policies.places import comes_from_identity
 
         is_real = self.bundle.facts.online and not self.bundle.options.local
         return not is_real and any(isinstance(place, Node) and comes_from_identity(place) for place in places)
 
 
 # A rule is given a value of the type that the schema expects there, with no `${...}` left at its top.
-Rule = Callable[[Scope, Node], None]
+Inspection = Callable[[Scope, Node], None]
 
 
 def _at_its_key(place: Place) -> Place:
@@ -91,3 +93,11 @@ def _at_its_key(place: Place) -> Place:
     if isinstance(place, Node) and type(place.value) in (dict, list) and place.key_mark and not place.via:
         return Node(place.value, place.key_mark, layer=place.layer)
     return place
+
+
+def local_name(bundle: Bundle, remote_name: str) -> str | None:
+    """The file, from the sync root, that a workspace name comes from. A notebook's name there has no extension."""
+    name = os.path.normpath(remote_name).replace(os.sep, "/")
+    base = os.path.join(bundle.sync_root, name)
+    endings = ("", *EXTENSIONS, *(extension.upper() for extension in EXTENSIONS))
+    return next((name + ending for ending in endings if os.path.isfile(base + ending)), None)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dabwright.checks.code import CodeChecks
-from dabwright.checks.local_files import local_name
-from dabwright.checks.scope import Scope
+from dabwright.checks.scope import Scope, local_name
 from dabwright.host.fileset import FileSet
 from dabwright.model.diagnostics import ERROR, WARNING, Check, Note
 from dabwright.model.tree import Node

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import pairwise
 
-from dabwright.checks.cycles import find_cycle
-from dabwright.checks.scope import Rule, Scope
+from dabwright.checks.scope import Inspection, Scope
 from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.graph import find_cycle
 from dabwright.model.references import has_reference
 from dabwright.model.tree import Node
 
@@ -56,7 +56,7 @@ def check_merged_key(scope: Scope, key: Node) -> None:
             return
 
 
-def unique(field: str) -> Rule:
+def unique(field: str) -> Inspection:
     """For a list that is not merged by key."""
 
     def rule(scope: Scope, items: Node) -> None:

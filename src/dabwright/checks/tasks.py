@@ -1,12 +1,13 @@
-"""One task: what it runs, on what, and from where."""
+"""One task: what it runs, on what, from where, and with which libraries."""
 
 from __future__ import annotations
 
 import json
-from functools import cache
+import re
+from functools import cache, lru_cache
 
 from dabwright.checks.limits import INCOMPLETE, LIKELY_REFUSED, report_conflict
-from dabwright.checks.scope import Rule, Scope
+from dabwright.checks.scope import Inspection, Scope
 from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
 from dabwright.model.jobs import CLUSTER_FIELDS, COMPUTE_FIELDS, cluster_of
 from dabwright.model.references import has_reference
@@ -53,7 +54,7 @@ def check_task(scope: Scope, task: Node) -> None:
         scope.report(SERVERLESS_LIBRARIES, summary, fields["libraries"], hint=hint)
 
 
-def defined_in(field: str, key_field: str) -> Rule:
+def defined_in(field: str, key_field: str) -> Inspection:
     def rule(scope: Scope, key: Node) -> None:
         known = [entry.text(key_field) for entry in scope.resource.node.items(field)]
         if key.value not in known and not any(map(has_reference, (*known, scope.resource.node.text(field)))):
@@ -106,7 +107,7 @@ def check_condition(scope: Scope, condition: Node) -> None:
                 scope.report(INVALID_CONDITION, summary, condition.value[side], hint=hint)
 
 
-def sourced(field: str, *, follows_job: bool = True) -> Rule:
+def sourced(field: str, *, follows_job: bool = True) -> Inspection:
     """`follows_job`: with no `source`, the code comes from Git if the job has a `git_source`."""
 
     def rule(scope: Scope, holder: Node) -> None:
@@ -168,3 +169,38 @@ def _report_two_computes(scope: Scope, task: Node) -> None:
         cluster = cluster_of(scope.bundle, scope.resource, task)
         if cluster is None or "dependency_mode" not in cluster.value:
             report_conflict(scope, task, [*clusters, "environment_key"], ENVIRONMENT_ON_CLUSTER)
+
+
+TWO_VERSIONS = Check("two-versions", WARNING, "A list of libraries that pins one package to two versions.")
+
+
+def check_versions(scope: Scope, libraries: Node) -> None:
+    if len(libraries.value) < 2:
+        return
+    first_pin: dict[str, tuple[str, Node]] = {}
+    for entry in libraries.value:
+        node = entry.get("pypi", "package") or entry.get("maven", "coordinates") or entry.get("whl") or entry
+        if pin := _pin(node.text()):
+            version, earlier = first_pin.setdefault(pin[0], (pin[1], node))
+            if _release(version) != _release(pin[1]):
+                hint = "keep one. A target adds to this list and replaces nothing: put the version in a variable."
+                summary = f"{pin[0]} is listed as both {version} and {pin[1]}"
+                scope.report(TWO_VERSIONS, summary, node, earlier, hint=hint)
+
+
+@lru_cache(maxsize=4096)
+def _pin(text: str) -> tuple[str, str] | None:
+    """The package and exact version of a requirement, a wheel's file or Maven coordinates."""
+    if found := re.fullmatch(r"([\w.-]+:[\w.-]+):([\w.-]+)", text):
+        return found[1], found[2]
+    found = re.fullmatch(r"([\w.-]+)(?:\[.*\])? *== *([\w.+!]+)", text) or re.fullmatch(
+        r"([\w.]+)-(\d[\w.+!]*)-.*\.whl", text.rpartition("/")[2]
+    )
+    return (re.sub(r"[-_.]+", "-", found[1]).lower(), found[2]) if found else None
+
+
+def _release(version: str) -> str:
+    """1.2 and 1.2.0 are one version."""
+    while version.endswith(".0"):
+        version = version[:-2]
+    return version

@@ -25,7 +25,7 @@ def add_lock_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.plan_json import plan_as_json
+    from dabwright.deploy.plan.saved import plan_as_json
 
     with open_project(args, terminal) as project:
         done = project.deploy(

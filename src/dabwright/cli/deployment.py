@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.binding import migrate_state
+    from dabwright.deploy.bind import migrate_state
 
     if len(args.names) != len(expected := _ARGUMENTS[args.action]):
         raise failure("usage", f"write: {' '.join(('dabwright deployment', args.action, *expected))}")

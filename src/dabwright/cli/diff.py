@@ -2,12 +2,12 @@ from __future__ import annotations
 
 import argparse
 
+from dabwright.api.diff import diff
+from dabwright.api.selection import Selection
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.cli.validate import add_selection_flags
-from dabwright.comparison import diff
 from dabwright.reports import diff_text
-from dabwright.selection import Selection
 
 EXAMPLE = "dabwright diff --base origin/main -t prd -o markdown"
 EXIT_DIFFERENT = 3

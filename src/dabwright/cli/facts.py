@@ -6,7 +6,7 @@ import argparse
 
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.client.pull import pull_facts
+from dabwright.client.pull_facts import pull_facts
 
 EXAMPLE = "dabwright facts pull -t prd"
 

@@ -7,9 +7,9 @@ import csv
 import os
 from collections.abc import Sequence
 
+from dabwright.api.project import Project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import failure
-from dabwright.project import Project
 
 
 def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] = ("text", "json")) -> None:

@@ -3,12 +3,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.deploy.binding import bind
+from dabwright.deploy.bind import bind
 from dabwright.generate.resource_file import Generated, generate
 from dabwright.model.diagnostics import DabwrightError, failure
-from dabwright.project import Project
 
 EXAMPLE = "dabwright generate job --existing-job-id 123 --key nightly --bind"
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import failure
-from dabwright.sources.scalars import as_written
+from dabwright.model.scalars import as_written
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.starters.create import create_project
-from dabwright.starters.definition import read_starter
-from dabwright.starters.origin import BUILT_IN, BUILT_IN_NAMES
+from dabwright.starters.definition import BUILT_IN, BUILT_IN_NAMES, read_starter
 from dabwright.starters.questions import Ask
 
 EXAMPLE = "dabwright init medallion --set project_name=orders --no-input"

@@ -9,8 +9,8 @@ from dabwright.cli.terminal import Terminal
 from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
-from dabwright.runs.launch import launch
-from dabwright.runs.options import RunOptions
+from dabwright.run.launch import launch
+from dabwright.run.options import RunOptions
 
 EXAMPLE = "dabwright launch nightly-etl -e prod --trace"
 

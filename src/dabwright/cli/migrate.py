@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.migrate.migration import Migration
+from dabwright.migrate.steps import Migration
 from dabwright.model.diagnostics import Note
 from dabwright.model.wording import counted
 from dabwright.reports.diagnostic_text import short_location

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     import webbrowser
 
-    from dabwright.deploy.deployed import deployed_id, find_resource, keys_hint, resource_url
+    from dabwright.deploy.inventory import deployed_id, find_resource, keys_hint, resource_url
 
     with open_project(args, terminal) as project:
         bundle = project.locate()

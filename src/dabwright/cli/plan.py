@@ -29,9 +29,9 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.deploying import plan
-    from dabwright.deploy.plan_json import plan_as_json
-    from dabwright.deploy.plan_text import plan_as_markdown, plan_as_text
+    from dabwright.deploy.plan.saved import plan_as_json
+    from dabwright.deploy.plan.text import plan_as_markdown, plan_as_text
+    from dabwright.deploy.steps import plan
 
     with open_project(args, terminal) as project:
         bundle = project.resolve(needs_workspace=True, build=True)

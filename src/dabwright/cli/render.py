@@ -3,12 +3,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
-from dabwright.project import Project
-from dabwright.render.writing import rendered_templates
+from dabwright.render.steps import rendered_templates
 from dabwright.resolve.discovery import find_root, is_dbx_project
 from dabwright.sources.yaml_writer import dump_yaml
 

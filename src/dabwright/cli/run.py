@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
-from dabwright.project import Project
-from dabwright.runs.options import JOB_OPTIONS, LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions, as_flag
-from dabwright.runs.results import RunResult, output_text, summary_lines
-from dabwright.runs.scripts import run_command, run_script
-from dabwright.runs.start import RUNNABLE, run_resource
+from dabwright.run.options import JOB_OPTIONS, LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions, as_flag
+from dabwright.run.results import RunResult, output_text, summary_lines
+from dabwright.run.scripts import run_command, run_script
+from dabwright.run.start import RUNNABLE, run_resource
 
 EXAMPLE = "dabwright run silver --params day=2030-01-31 --only +clean"
 

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.summary import summarise, summarise_offline, summary_as_json, summary_as_text
+    from dabwright.deploy.inventory import summarise, summarise_offline, summary_as_json, summary_as_text
 
     with open_project(args, terminal) as project:
         try:

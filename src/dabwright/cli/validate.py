@@ -3,11 +3,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from dabwright.api.selection import Selection
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError
 from dabwright.reports.validation import Validation, findings_of, summary_text
-from dabwright.selection import Selection
 
 EXAMPLE = "dabwright validate --recursive --all-targets --strict"
 

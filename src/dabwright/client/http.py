@@ -4,31 +4,30 @@ from __future__ import annotations
 
 import json
 import random
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import urllib3
 from urllib3 import exceptions
 
 from dabwright.client import errors
-from dabwright.client.connections import open_pool
 from dabwright.client.credentials import Credentials
 from dabwright.client.login import header_source, is_plain_token
-from dabwright.client.pacing import Gate, Pacer
-from dabwright.client.threads import map_in_threads
+from dabwright.client.pacing import Gate, Pacer, map_in_threads
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
 from dabwright.version import __version__
 
 Query = Mapping[str, Any]  # None is left out, a list repeats its key, and a boolean is spelt as in JSON.
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Other = TypeVar("Other")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_Other = TypeVar("_Other")
 
 _MOST_IN_FLIGHT = 64
 _MOST_IN_FLIGHT_EMBEDDED = 1  # It shares this process, so more threads would only contend.
@@ -159,14 +158,14 @@ class Client:
         for page in self.pages(path, query):
             yield from page.get(field) or ()
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Call `function` on the items, several at once, and return the results in order.
 
         After a failure or Ctrl-C no more calls start, and it is raised when those under way have ended.
         """
         return map_in_threads(function, list(items), self.concurrency, self.interrupt)
 
-    def together(self, first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    def together(self, first: Callable[[], _Result], second: Callable[[], _Other]) -> tuple[_Result, _Other]:
         """As `map`, for two unlike steps."""
         steps: list[Callable[[], Any]] = [first, second]
         one, other = self.map(lambda step: step(), steps)
@@ -296,3 +295,64 @@ def _number(name: str, text: str | None) -> int:
         return int(text or 0)
     except ValueError:
         raise failure("setting", f'{name} is "{text}", not a whole number', hint="correct it, or unset it.") from None
+
+
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+def open_pool(credentials: Credentials, environment: Mapping[str, str], size: int) -> urllib3.PoolManager:
+    try:
+        url = urllib3.util.parse_url(credentials.host)
+    except ValueError:
+        url = urllib3.util.Url()
+    if url.scheme not in ("http", "https") or not url.host or url.auth:
+        hint = "write it as https://NAME, as in the browser's address bar."
+        summary = f'"{credentials.host.rpartition("@")[2]}" is not the address of a workspace'
+        raise failure("workspace-host", summary, hint=hint)
+    options: dict[str, Any] = {"maxsize": size, "retries": False, "blocksize": 1 << 18}
+    if url.scheme == "https":
+        options["ssl_context"] = _trust(credentials, environment)
+    proxy = _proxy_for(url, environment)
+    if not proxy:
+        return urllib3.PoolManager(**options)
+    try:
+        address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
+        return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login, **options)
+    except ValueError:
+        # The value is not shown: it may hold a password.
+        summary = f"{str(url.scheme).upper()}_PROXY is not the address of an HTTP proxy"
+        raise failure("proxy", summary, hint="write it as http://HOST:PORT.") from None
+
+
+def _proxy_for(url: urllib3.util.Url, environment: Mapping[str, str]) -> str:
+    def setting(name: str) -> str:
+        return environment.get(name.upper()) or environment.get(name) or ""
+
+    proxy = setting(f"{url.scheme}_proxy")
+    if not proxy or url.host in _LOOPBACK:
+        return ""
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    return "" if proxy_bypass_environment(url.netloc, {"no": setting("no_proxy")}) else proxy
+
+
+def _trust(credentials: Credentials, environment: Mapping[str, str]) -> ssl.SSLContext:
+    """One context for all connections, because loading the authorities is slow."""
+    if credentials.settings.get("skip_verify", "").lower() == "true":
+        return urllib3.util.create_urllib3_context(cert_reqs=ssl.CERT_NONE)
+    context = urllib3.util.create_urllib3_context()
+    variable = next((name for name in _CA_VARIABLES if environment.get(name)), None)
+    if variable is None:
+        import certifi
+
+        context.load_default_certs()  # Holds a company's own authorities, but is empty for some Pythons on macOS.
+        context.load_verify_locations(certifi.where())
+        return context
+    try:
+        context.load_verify_locations(environment[variable])
+    except OSError as error:
+        summary = f"cannot read certificates from {environment[variable]}: {error.strerror}"
+        raise failure("ca-bundle", summary, hint=f"point {variable} at a PEM file, or unset it.") from None
+    return context

@@ -1,4 +1,4 @@
-"""When a request may start: within the workspace's rate limits, and fewer at once after a 429."""
+"""How many requests run at once, and when each may start: within the workspace's rate limits, and fewer after a 429."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ import re
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
 
 # Requests a second, for each workspace. The first pattern that matches "METHOD path" applies.
 _LIMITS = (
@@ -83,3 +86,43 @@ def _limit_of(request: str) -> tuple[str, int]:
             return endpoint[0], limit
     service = re.match(_SERVICE, request)
     return service[0] if service else "", _OTHER_LIMIT
+
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def map_in_threads(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], threads: int, on_interrupt: Callable[[], None]
+) -> list[_Result]:
+    if len(items) < 2:
+        return [function(item) for item in items]
+    results: dict[int, _Result] = {}
+    failures: dict[int, BaseException] = {}
+    waiting = list(reversed(range(len(items))))
+    lock = threading.Lock()
+
+    def take() -> int | None:
+        with lock:
+            return waiting.pop() if waiting and not failures else None
+
+    def work() -> None:
+        while (index := take()) is not None:
+            try:
+                results[index] = function(items[index])
+            except BaseException as error:
+                failures[index] = error
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            workers = [pool.submit(work) for _ in range(min(threads, len(items)))]
+            while wait(workers, timeout=0.2).not_done:
+                pass  # On Windows, Ctrl-C does not end a wait that has no time-out.
+        except BaseException:
+            with lock:
+                waiting.clear()
+            on_interrupt()
+            raise
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(items))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ _VOLUME_FOLDERS = "/api/2.0/fs/directories"
 _VOLUME_DEPTH = 4  # /Volumes/CATALOG/SCHEMA/VOLUME
 
 
-class Entry(NamedTuple):
+class RemoteObject(NamedTuple):
     path: str  # Starts as the path that was asked for did: the API itself may drop /Workspace.
     type: str  # FILE, DIRECTORY, NOTEBOOK, REPO, DASHBOARD...
     size: int | None = None
@@ -81,18 +82,18 @@ class WorkspaceFiles:
         except NotFound:
             pass
 
-    def status(self, path: str) -> Entry | None:
+    def status(self, path: str) -> RemoteObject | None:
         if _in_volume(path) and path.count("/") > _VOLUME_DEPTH:
             return next((entry for entry in self.list(posixpath.dirname(path)) or () if entry.path == path), None)
         try:
             if _in_volume(path):  # A volume itself, whose parent cannot be listed.
                 self._client.request("HEAD", _url(_VOLUME_FOLDERS, path))
-                return Entry(path, "DIRECTORY")
+                return RemoteObject(path, "DIRECTORY")
             return _workspace_entry(path, self._client.get(f"{_WORKSPACE}/get-status", {"path": path}))
         except NotFound:
             return None
 
-    def list(self, folder: str) -> Sequence[Entry] | None:
+    def list(self, folder: str) -> Sequence[RemoteObject] | None:
         """What the folder holds directly, or None if it is not there."""
         try:
             if _in_volume(folder):
@@ -103,9 +104,9 @@ class WorkspaceFiles:
         except NotFound:
             return None
 
-    def walk(self, folder: str) -> Sequence[Entry]:
+    def walk(self, folder: str) -> Sequence[RemoteObject]:
         """Everything below the folder, parents first. The folders of one depth are listed at once."""
-        found: list[Entry] = []
+        found: list[RemoteObject] = []
         folders = [folder]
         while folders:
             level = [entry for entries in self._client.map(self.list, folders) for entry in entries or ()]
@@ -139,11 +140,34 @@ def _url(api: str, path: str) -> str:
     return "/".join((api, *map(escape, path.strip("/").split("/"))))
 
 
-def _workspace_entry(path: str, info: JsonObject) -> Entry:
+def _workspace_entry(path: str, info: JsonObject) -> RemoteObject:
     kind, language = info.get("object_type", "FILE"), info.get("language", "")
-    return Entry(path, kind, info.get("size"), info.get("modified_at"), info.get("object_id"), language)
+    return RemoteObject(path, kind, info.get("size"), info.get("modified_at"), info.get("object_id"), language)
 
 
-def _volume_entry(folder: str, info: JsonObject) -> Entry:
+def _volume_entry(folder: str, info: JsonObject) -> RemoteObject:
     kind = "DIRECTORY" if info.get("is_directory") else "FILE"
-    return Entry(posixpath.join(folder, info["name"]), kind, info.get("file_size"), info.get("last_modified"))
+    return RemoteObject(posixpath.join(folder, info["name"]), kind, info.get("file_size"), info.get("last_modified"))
+
+
+DBFS = "dbfs:"
+
+_API = "/api/2.0/dbfs"
+_BLOCK_BYTES = 750_000  # A block may have 1 MB, and base64 adds a third.
+
+
+def size_on_dbfs(client: Client, path: str) -> int | None:
+    try:
+        return int(client.get(f"{_API}/get-status", {"path": path.removeprefix(DBFS)}).get("file_size", 0))
+    except NotFound:
+        return None
+
+
+def write_to_dbfs(client: Client, path: str, source: Path) -> None:
+    handle = client.post(f"{_API}/create", {"path": path.removeprefix(DBFS), "overwrite": True}, repeatable=True)[
+        "handle"
+    ]
+    with source.open("rb") as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            client.post(f"{_API}/add-block", {"handle": handle, "data": base64.b64encode(block).decode()})
+    client.post(f"{_API}/close", {"handle": handle})

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.dbx.checks import EMPTY_NAME
-from dabwright.dbx.dialect import dialect_of
-from dabwright.dbx.difference import first_difference
-from dabwright.dbx.inputs import TemplateInputs
+from dabwright.dbx.dialect import dialect_of, given, require_kind
 from dabwright.dbx.project_file import DBX, ProjectFile
-from dabwright.dbx.shapes import given, require_kind
+from dabwright.dbx.templating import TemplateInputs
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
+from dabwright.model.compare import first_difference
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Source

@@ -1,4 +1,4 @@
-"""YAML as dbx reads it: version 1.1, where `yes` is true and `010` is eight."""
+"""YAML as dbx reads it: version 1.1, where `yes` is true and `010` is eight, and the kinds of value that it needs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from functools import lru_cache
 
 import yaml
 
-from dabwright.sources.scalars import Scalar
+from dabwright.model.diagnostics import failure
+from dabwright.model.scalars import Scalar
+from dabwright.model.tree import Node
+from dabwright.sources.coercion import kind_name
 from dabwright.sources.yaml_reader import BUNDLE_YAML, Dialect
 
 
@@ -30,3 +33,16 @@ DBX_YAML = Dialect(_read_plain, frozenset(("", *"0123456789+-.~nNyYtTfFoO")), st
 def dialect_of(file_name: str) -> Dialect:
     """JSON is part of YAML 1.2, but not of 1.1."""
     return BUNDLE_YAML if file_name.removesuffix(".j2").endswith(".json") else DBX_YAML
+
+
+def require_kind(node: Node | None, example: object, what: str, hint: str) -> None:
+    """Raise unless the node is absent, or holds the same kind of value as `example`."""
+    if node is not None and type(node.value) is not type(example):
+        summary = f"{what} must be {kind_name(example)}, and is {kind_name(node.value)}"
+        raise failure("dbx-shape", summary, node, hint=hint)
+
+
+def given(holder: Node, key: str) -> Node | None:
+    """The child, unless it is absent or null."""
+    child = holder.get(key)
+    return None if child is None or child.value is None else child

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from dabwright.dbx.checks import INERT_PERMISSIONS
+from dabwright.dbx.dialect import given, require_kind
 from dabwright.dbx.project_file import DBX
-from dabwright.dbx.shapes import given, require_kind
 from dabwright.dbx.workflows import Workflow
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import failure

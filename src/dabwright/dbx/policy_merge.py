@@ -9,11 +9,11 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.jobs import Cluster, clusters_of
 from dabwright.model.origins import Layer
 from dabwright.model.references import has_reference
+from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
-from dabwright.rules.policy_definition import Policy, read_policy
+from dabwright.policies.definition import Policy, read_policy
 from dabwright.sources.coercion import coerce
-from dabwright.sources.scalars import format_scalar
 
 _LOG_STORES = {"dbfs:": "dbfs", "s3:": "s3", "s3a:": "s3", "/Volumes/": "volumes"}
 

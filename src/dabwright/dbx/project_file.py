@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dabwright.dbx.shapes import require_kind
+from dabwright.dbx.dialect import require_kind
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Layer
 from dabwright.model.tree import Node

@@ -14,7 +14,7 @@ from dabwright.model.diagnostics import WARNING
 from dabwright.model.jobs import tasks_of
 from dabwright.model.libraries import is_local_library
 from dabwright.model.tree import KeyPath, Node
-from dabwright.rules.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, Version, version_of
+from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, Version, version_of
 
 # Below this, some access modes and all but Python's libraries lack workspace files. From it on, libraries lack DBFS.
 _FIRST_WITHOUT_DBFS = (15, 0)

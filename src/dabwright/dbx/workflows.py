@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dabwright.dbx.shapes import given, require_kind
+from dabwright.dbx.dialect import given, require_kind
 from dabwright.model.clouds import without_accents
 from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.scalars import format_scalar
 from dabwright.model.tree import Node
-from dabwright.sources.scalars import format_scalar
 
 _TYPES = {"job-v2.1": "jobs", "job-v2.0": "jobs", "pipeline": "pipelines"}
 

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from dabwright.client.errors import AlreadyExists, Interrupted, NotFound, PermissionDenied
+from dabwright.client.waiting import StillWaiting
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.handlers.base import Edit
-from dabwright.deploy.lock import Lock
-from dabwright.deploy.ordering import order_of
-from dabwright.deploy.plan import Plan, Step
-from dabwright.deploy.references import Reference
-from dabwright.deploy.state import EMBEDDED_LIST, PARTS, Entry, Key
-from dabwright.deploy.waiting import StillWaiting
-from dabwright.deploy.wanted import Wanted, field_of
+from dabwright.deploy.handlers.registry import Handlers
+from dabwright.deploy.plan.actions import Plan, Step
+from dabwright.deploy.plan.references import ResourceReference
+from dabwright.deploy.plan.wanted import Wanted, field_of
+from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
+from dabwright.deploy.state.lock import Lock
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, diagnose, failure
 from dabwright.model.plain_data import value_at
 from dabwright.model.tree import KeyPath
@@ -194,9 +195,9 @@ class _Application:
             id = self._deployment.journal.create(key, dict(settings), wanted.depends_on)
             handler.finish_create(id, settings)
         is_revoked = key.part == "grants" and not settings[EMBEDDED_LIST]
-        self._store.put(key, None if is_revoked else Entry(id, settings, wanted.depends_on))
+        self._store.put(key, None if is_revoked else StateEntry(id, settings, wanted.depends_on))
 
-    def _delete(self, step: Step, entry: Entry) -> None:
+    def _delete(self, step: Step, entry: StateEntry) -> None:
         if not step.only_forgets:
             handler = self._handlers[step.key]
             # A setting that says how to delete it counts as soon as it is written.
@@ -214,10 +215,46 @@ class _Application:
                 )
         self._store.put(step.key, None)
 
-    def _deployed_value(self, reference: Reference, _: KeyPath) -> Any:
+    def _deployed_value(self, reference: ResourceReference, _: KeyPath) -> Any:
         target, handler = self._steps[reference.target], self._handlers[reference.target]
         field, id = field_of(reference, handler), self._store.entries[reference.target].id
         value = id if field == ("id",) else target.wanted and target.wanted.settings.get(field)
         if value is None and (value := value_at(handler.read(id), field)) is None:
             raise failure("unknown-reference", f"{reference.text} is not set, in the bundle or in the workspace")
         return value
+
+
+def order_of(steps: dict[Key, Step], handlers: Handlers) -> TopologicalSorter[Key]:
+    after = {
+        key: {it.key for it in step.wanted.depends_on if it.key in steps} if step.wanted else set()
+        for key, step in steps.items()
+    }
+    # These only spare the API a conflict, and a state that was saved half-way can make them circular.
+    preferred = set(_preferred_order(steps, handlers)) - {(key, first) for key in after for first in after[key]}
+    for key, first in preferred:
+        after[key].add(first)
+    while True:
+        order = TopologicalSorter(after)
+        try:
+            order.prepare()
+            return order
+        except CycleError as error:
+            cycle = error.args[1]
+            key, first = next(edge for edge in zip(cycle[1:], cycle, strict=False) if edge in preferred)
+            after[key].remove(first)
+
+
+def _preferred_order(steps: dict[Key, Step], handlers: Handlers) -> Iterator[tuple[Key, Key]]:
+    """Pairs of a step and one that should come before it."""
+    freeing: dict[tuple[str, str], list[Key]] = defaultdict(list)
+    for key, step in steps.items():
+        for dependency in step.entry.depends_on if step.entry else ():
+            if (used := steps.get(dependency.key)) and used.destroys and "delete" in (used.action, step.action):
+                yield used.key, key  # Nothing is deleted while something still uses it.
+        if step.entry and (step.destroys or step.action == "update_id"):
+            freeing[key.type, handlers[key].name(step.entry.settings)].append(key)
+    for key, step in steps.items():
+        if freeing and step.wanted and not key.part:
+            for first in freeing.get((key.type, handlers[key].name(step.wanted.settings.value)), ()):
+                if first != key:
+                    yield key, first  # A name is given up before it is taken.

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 
+from dabwright.client.errors import PermissionDenied
 from dabwright.client.http import Client
+from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.intents import journal_paths
-from dabwright.deploy.journal import Journal
-from dabwright.deploy.recovery import Recovery
-from dabwright.deploy.remotes import Remotes
-from dabwright.deploy.state import Key
-from dabwright.deploy.store import Store
-from dabwright.deploy.waiting import Waiter
+from dabwright.deploy.journal import Journal, Recovery, journal_paths
+from dabwright.deploy.state.format import Key
+from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console
 from dabwright.model.adoption import Adoption
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
+from dabwright.model.plain_data import JsonObject
 
 METADATA_FILE = "metadata.json"
 
@@ -41,13 +41,13 @@ class Deployment:
             hint = "in a bundle, `deploy --select KEY` deploys some resources. To delete one, remove it and deploy."
             raise failure("usage", "workflows can be named only in a dbx project", hint=hint)
         self.user: str = bundle.facts.current_user()["userName"]
-        self._store: Store | None = None
+        self._store: StateStore | None = None
         self._opening = threading.Lock()
 
     @property
-    def store(self) -> Store:
+    def store(self) -> StateStore:
         with self._opening:
-            self._store = self._store or Store(self.bundle, self.client)
+            self._store = self._store or StateStore(self.bundle, self.client)
         return self._store
 
     @cached_property
@@ -112,3 +112,44 @@ class Deployment:
             summary = f"target {self.bundle.target} is deployed with the official CLI's Terraform engine"
             hint = "run `dabwright deployment migrate`. It keeps every id, and both tools can go on from there."
             raise failure("terraform-state", summary, hint=hint)
+
+
+Address = tuple[Key, str]  # A key and its id.
+
+
+class Remotes(dict[Address, JsonObject | None]):
+    """Each resource as the workspace has it, or None if it is gone."""
+
+    def __init__(self, handlers: Handlers, client: Client, console: Console) -> None:
+        super().__init__()
+        self._handlers = handlers
+        self._client = client
+        self._console = console
+        self.from_listing: set[Address] = set()  # A listing may say less than a read.
+
+    def read(self, addresses: Iterable[Address]) -> None:
+        """Those that have not been read yet."""
+        unread = [address for address in addresses if address not in self]
+        groups: dict[Key, dict[str, Key]] = defaultdict(dict)
+        for key, id in unread:
+            groups[key._replace(name="")][id] = key
+        for group, keys in groups.items():
+            listed = {(keys[id], id): remote for id, remote in self._handlers[group].read_in_bulk(keys).items()}
+            self.update(listed)
+            self.from_listing |= listed.keys()
+        self.read_singly([address for address in unread if address not in self])
+
+    def read_singly(self, addresses: list[Address]) -> None:
+        def read(address: Address) -> None:
+            key, id = address
+            self._handlers[key].waiter.pause(0)  # Raises once the command is stopping.
+            try:
+                self[address] = self._handlers[key].read(id)
+            except PermissionDenied as error:
+                hint = f"ask its owner for access. If it is gone, run `dabwright deployment unbind {key.resource}`."
+                raise failure(error.id, f"you may not read {key} ({id})", detail=error.message, hint=hint) from None
+            advance()
+
+        self.from_listing.difference_update(addresses)
+        with self._console.progress("Reading resources", len(addresses)) as advance:
+            self._client.map(read, addresses)

@@ -6,22 +6,86 @@ for: a resource of that name, made by that user for this bundle, which was not t
 
 from __future__ import annotations
 
+import json
 import threading
 import uuid
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from dabwright.client.errors import AlreadyExists, Interrupted, OutcomeUnknown, RequestError
+from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.deploy.handlers.base import Found
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.intents import JOURNAL_PREFIX, Intent, find_named, journal_paths, write_intents
-from dabwright.deploy.state import Dependency, Entry, Key
-from dabwright.deploy.store import Store
+from dabwright.deploy.state.format import Dependency, Key, StateEntry, reading, require_version
+from dabwright.deploy.state.store import StateStore
+from dabwright.host.console import Console
+from dabwright.model.diagnostics import WARNING, diagnose
 from dabwright.model.plain_data import JsonObject, only
+
+JOURNAL_PREFIX = "dabwright-journal-"
+_VERSION = 1
+
+
+class Intent(NamedTuple):
+    key: Key
+    named: JsonObject  # The fields that make up its name.
+    home: str
+    creator: str  # Empty for an edit.
+    replaces: str  # The id that the key had.
+    existing: Sequence[str] = ()  # The ids that had this name beforehand.
+
+    def name(self, handlers: Handlers) -> tuple[str, str]:
+        return self.key.type, handlers[self.key].name(self.named)
+
+    def may_have_made(self, found: Found) -> bool:
+        is_by_creator = not found.creator or not self.creator or found.creator.lower() == self.creator.lower()
+        return is_by_creator and found.home == self.home and found.id not in self.existing
+
+
+def find_named(intents: Iterable[Intent], handlers: Handlers) -> Mapping[tuple[str, str], list[Found]]:
+    """What the workspace has under each intent's name."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for type_name, name in (intent.name(handlers) for intent in intents):
+        names[type_name].add(name)
+    found: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    for type_name, wanted in names.items():
+        for it in handlers[Key(type_name, "")].find(wanted):
+            found[type_name, it.name].append(it)
+    return found
+
+
+def journal_paths(files: WorkspaceFiles, folder: str) -> list[str]:
+    return sorted(entry.path for entry in files.list(folder) or () if entry.name.startswith(JOURNAL_PREFIX))
+
+
+def write_intents(store: StateStore, path: str, intents: Iterable[Intent]) -> None:
+    stored = [{**it._asdict(), "key": it.key.stored, "named": store.redactor.conceal(it.named)} for it in intents]
+    journal = {"version": _VERSION, "lineage": store.state.lineage, "serial": store.state.serial, "intents": stored}
+    store.files.write(path, json.dumps(journal).encode())
+
+
+def read_intents(store: StateStore, path: str) -> tuple[list[Intent], bool]:
+    """The intents, and whether another tool has written the state since."""
+    content, state = store.files.read(path), store.state
+    if content is None:
+        return [], False
+    with reading(path):
+        journal = json.loads(content)
+        require_version(path, journal["version"], _VERSION)
+        reveal = store.redactor.salted_with(journal["lineage"]).reveal
+        intents = [
+            Intent(**it | {"key": Key.parse(it["key"]), "named": reveal(it["named"])}) for it in journal["intents"]
+        ]
+        is_same_state = (journal["lineage"], journal["serial"]) == (state.lineage, state.serial)
+        return intents, not (state.written_by_us or is_same_state)
+
 
 _PAUSES = (0, 0.05, 0.2, 1, 3, 8)  # Before each try of a create, in seconds.
 
 
 class Journal:
-    def __init__(self, store: Store, handlers: Handlers, user: str, earlier: list[str]) -> None:
+    def __init__(self, store: StateStore, handlers: Handlers, user: str, earlier: list[str]) -> None:
         """`earlier` are the paths of the journals whose resources are in the store by now."""
         self._store = store
         self._handlers = handlers
@@ -59,7 +123,7 @@ class Journal:
         # Of several with one name, only one is under way, so what is found cannot be another's.
         with self._name_locks.setdefault(intent.name(self._handlers), threading.Lock()):
             id, tries = self._create(intent, settings)
-            self._store.put(key, Entry(id, settings, depends_on))
+            self._store.put(key, StateEntry(id, settings, depends_on))
         if tries == 1:  # Otherwise an earlier try may yet take effect, and the next deploy looks for that.
             self._in_doubt.remove(key)
         return id
@@ -109,3 +173,57 @@ class Journal:
         taken = {it.id for key, it in entries if key.type == intent.key.type and key != intent.key}
         found = find_named([intent], self._handlers)[intent.name(self._handlers)]
         return next((it.id for it in found if it.id not in taken and intent.may_have_made(it)), None)
+
+
+class Recovery:
+    def __init__(self, paths: list[str], store: StateStore, handlers: Handlers, console: Console) -> None:
+        """Reads the journals at `paths`, and changes the store in memory."""
+        self.paths = paths
+        self.adopted: set[Key] = set()
+        self.duplicates: set[Key] = set()  # Keys made up for them, so that the plan deletes them.
+        self._store = store
+        self._handlers = handlers
+        trusted: list[Intent] = []
+        doubted: list[Intent] = []
+        for path in paths:
+            # The official CLI keeps no record of an unbind, so what is missing from a state that it wrote may be one.
+            intents, is_overtaken = read_intents(store, path)
+            (doubted if is_overtaken else trusted).extend(it for it in intents if it.key in handlers)
+        self._found = find_named(trusted + doubted, handlers)
+        self._taken = store.unbound | {(key.type, it.id) for key, it in store.entries.items() if paths and not key.part}
+        for intent in trusted:
+            self._adopt(intent)
+        for intent in trusted:
+            # Only a mark of the bundle's own is proof enough to delete something.
+            if intent.home:
+                self._condemn_duplicates(intent)
+            else:
+                doubted.append(intent)
+        for intent in doubted:
+            while id := self._claim(intent):
+                summary = f"an interrupted deploy of {intent.key} may have left {id} behind"
+                hint = "it cannot be shown to be this bundle's, so it is left alone. Bind it, or delete it."
+                console.show(diagnose("possible-orphan", WARNING, summary, hint=hint))
+
+    def _adopt(self, intent: Intent) -> None:
+        entry = self._store.entries.get(intent.key)
+        if entry and entry.id != intent.replaces:
+            return
+        if id := self._claim(intent):
+            self._store.put(intent.key, StateEntry(id, intent.named))
+            self.adopted.add(intent.key)
+        elif entry:
+            self._store.put(intent.key, entry.without_etag())
+
+    def _condemn_duplicates(self, intent: Intent) -> None:
+        while id := self._claim(intent):
+            key = Key(intent.key.type, f"{intent.key.name}_duplicate_{id}")
+            self._store.put(key, StateEntry(id, intent.named))
+            self.duplicates.add(key)
+
+    def _claim(self, intent: Intent) -> str | None:
+        for found in self._found[intent.name(self._handlers)]:
+            if (intent.key.type, found.id) not in self._taken and intent.may_have_made(found):
+                self._taken.add((intent.key.type, found.id))
+                return found.id
+        return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from dabwright.deploy.deployment import METADATA_FILE, Deployment
-from dabwright.deploy.state import Key
+from dabwright.deploy.state.format import Key
 from dabwright.model.plain_data import JsonObject, only
 from dabwright.reports.diagnostic_text import display_path
 

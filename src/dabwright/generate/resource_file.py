@@ -14,7 +14,7 @@ from dabwright.generate.settings import Tidied, job_settings, pipeline_settings
 from dabwright.generate.sources import Sources
 from dabwright.host.console import Console
 from dabwright.host.files import relative_path, write_atomically
-from dabwright.host.globs import expand_glob
+from dabwright.host.patterns import expand_glob
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import WARNING, diagnose, failure
 from dabwright.model.identity import as_identifier

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from dabwright.client.http import Client, escape
-from dabwright.client.long_lists import read_job
+from dabwright.client.jobs import read_job
 from dabwright.model.identity import as_identifier
 from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import JsonObject

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Location
 
@@ -35,3 +36,10 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
 def relative_path(path: str | os.PathLike[str], start: str | os.PathLike[str]) -> str:
     """With forward slashes, as bundles and messages have them."""
     return os.path.relpath(path, start).replace(os.sep, "/")
+
+
+def create_cache_folder(bundle: Bundle) -> None:
+    bundle.cache_dir.mkdir(parents=True, exist_ok=True)
+    top = bundle.root / ".databricks"
+    if bundle.cache_dir.is_relative_to(top) and not (top / ".gitignore").exists():
+        (top / ".gitignore").write_bytes(b"*\n")

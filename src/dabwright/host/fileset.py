@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.host.git import git_folders
-from dabwright.host.path_patterns import Patterns, gitignore_patterns, sync_patterns
+from dabwright.host.patterns import Patterns, gitignore_patterns, sync_patterns
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, Diagnostic, diagnose, failure
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 _REPEAT_SECONDS = 0.01
 
 
-class Stop(KeyboardInterrupt):
+class Interruption(KeyboardInterrupt):
     """Python drops an exception that is raised inside a finalizer, such as an HTTP response's, and carries on.
 
     So one that is dropped before it is `handled` repeats its signal.
@@ -34,10 +34,10 @@ def sigterm_interrupts() -> Iterator[None]:
     over = threading.Event()
 
     def interrupt(number: int, _: object) -> NoReturn:
-        raise Stop(signal.Signals(number), over)
+        raise Interruption(signal.Signals(number), over)
 
     def report_dropped(dropped: sys.UnraisableHookArgs) -> None:
-        if not isinstance(dropped.exc_value, Stop):  # That one repeats itself, so its traceback would be noise.
+        if not isinstance(dropped.exc_value, Interruption):  # That one repeats itself, so its traceback would be noise.
             earlier_hook(dropped)
 
     numbers, earlier_hook = [], sys.unraisablehook

@@ -1,1 +1,1 @@
-"""The embedded workspace: the Databricks REST API on loopback, kept in SQLite."""
+"""What `--local` points at: a workspace on loopback (`server`), and the `engine` that executes its jobs."""

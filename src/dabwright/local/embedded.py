@@ -11,8 +11,8 @@ from dabwright.client.credentials import Credentials
 from dabwright.client.offline import PLACEHOLDER_USER
 from dabwright.client.saved_facts import SavedFacts
 from dabwright.local.folder import default_directory
-from dabwright.local.server import Server
-from dabwright.local.workspace import LocalWorkspace
+from dabwright.local.server.http import Server
+from dabwright.local.server.workspace import LocalWorkspace
 from dabwright.model.diagnostics import failure
 
 

@@ -1,1 +1,1 @@
-"""Turning a dbx project into a bundle. `migration` is the way in."""
+"""Turning a dbx project into a bundle. `steps` is the way in."""

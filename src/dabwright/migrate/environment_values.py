@@ -18,9 +18,9 @@ from dabwright.dbx.workflows import read_workflows, slug
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, Note
+from dabwright.model.scalars import as_written
 from dabwright.model.secrets import looks_secret, secrets_in
 from dabwright.model.tree import Node
-from dabwright.sources.scalars import as_written
 
 _MARKER = "7391"  # Digits survive `| int`, `| lower` and `[:7]`.
 _READ_IN_PYTHON = r"""(?:environ(?:\.get\(|\[)|getenv\()\s*["'](\w+)["']"""

@@ -1,9 +1,10 @@
-"""Which cloud a workspace is on, and which characters that cloud allows in tags."""
+"""Which cloud a workspace is on, how that cloud names its machines, and which characters it allows in tags."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 Cloud = Literal["aws", "azure", "gcp"]
@@ -34,3 +35,15 @@ def as_cloud_tag(text: str, cloud: Cloud | None, *, is_key: bool = False) -> str
     if cloud == "gcp":
         return re.sub(r"[^-A-Za-z0-9_.]", "_", text).strip("-_.")
     return "".join(c if c <= "\xff" and (c.isalnum() or c.isspace() or c in "+-=.:/@") else "_" for c in text)
+
+
+_NAMES: dict[Cloud, str] = {
+    "azure": r"Standard_\w+",
+    "aws": r"[a-z][a-z0-9-]*\.[a-z0-9-]+",
+    "gcp": r"[a-z]\d[a-z]?-[\w-]+",
+}
+
+
+@lru_cache(maxsize=256)
+def cloud_of_node_type(name: str) -> Cloud | None:
+    return next((cloud for cloud, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)

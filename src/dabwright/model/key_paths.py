@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from dabwright.model.tree import KeyPath, Step
+from dabwright.model.tree import KeyPath, PathStep
 
 _STEP = r"""\[(\d+)\]|\[(['"])(.*?)\2\]|([^.\[\]]+)"""
 
 
-def format_path(path: Iterable[Step]) -> str:
+def format_path(path: Iterable[PathStep]) -> str:
     return "".join(f"[{step}]" if type(step) is int else f".{step}" for step in path).removeprefix(".")
 
 

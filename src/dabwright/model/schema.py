@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import Any, Literal
 
 from dabwright.model.bundle_schema import BUNDLE_TYPES
-from dabwright.model.tree import Step
+from dabwright.model.tree import PathStep
 
 Kind = Literal["struct", "map", "list", "str", "int", "float", "bool", "any"]
 _SCALARS: Mapping[str, Kind] = {
@@ -50,7 +50,7 @@ class Type:
         """The type of a list's items or a map's values."""
         return type_named(self.name[1:-1] if self.kind in ("list", "map") else "any")
 
-    def at(self, *steps: Step) -> Type | None:
+    def at(self, *steps: PathStep) -> Type | None:
         """The type at a path below this one, or None if there is no such field."""
         found: Type | None = self
         for step in steps:
@@ -79,7 +79,7 @@ def type_named(name: str) -> Type:
     return Type("str", name, definition) if isinstance(definition, list) else Type("struct", name)
 
 
-def type_at(*path: Step) -> Type | None:
+def type_at(*path: PathStep) -> Type | None:
     """The type at a path from the top of a bundle."""
     return type_named("Root").at(*path)
 

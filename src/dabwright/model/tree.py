@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from dabwright.model.origins import BUILT_IN, Layer, Location, Mark, locate
 
-Step = str | int
-KeyPath = tuple[Step, ...]
+PathStep = str | int
+KeyPath = tuple[PathStep, ...]
 
 _NO_ENTRIES: Mapping[str, Node] = MappingProxyType({})
 _CHARACTERS_PER_VALUE = 50
 
 
-class Reference(NamedTuple):
+class Substitution(NamedTuple):
     """A `${...}` that was resolved, and the node that it named."""
 
     text: str
@@ -40,7 +40,7 @@ class Node:
         self.key_mark = key_mark
         self.layer = layer  # None means the layer of the file that `mark` is in.
         self.replaced: Node | None = None
-        self.via: tuple[Reference, ...] = ()
+        self.via: tuple[Substitution, ...] = ()
         self.template: str | None = None  # The text as written, if references in it were resolved.
         self.removed: dict[str, Node] | None = None  # Keys taken out of this map; see `remove`.
         self.spelling: str | None = None  # A number as written, where `str` would spell it otherwise.
@@ -61,7 +61,7 @@ class Node:
 
     # Reading. A missing step, or a step into the wrong kind of value, counts as absent.
 
-    def get(self, *steps: Step) -> Node | None:
+    def get(self, *steps: PathStep) -> Node | None:
         node: Any = self
         for step in steps:
             value = node.value
@@ -75,27 +75,27 @@ class Node:
                 return None
         return node  # type: ignore[no-any-return]
 
-    def read(self, *steps: Step) -> Any:
+    def read(self, *steps: PathStep) -> Any:
         """The plain data at a path, or None."""
         node = self.get(*steps)
         return None if node is None else node.plain()
 
-    def text(self, *steps: Step) -> str:
+    def text(self, *steps: PathStep) -> str:
         """The string at a path, or ""."""
         node = self.get(*steps)
         return node.value if node is not None and type(node.value) is str else ""
 
-    def entries(self, *steps: Step) -> Mapping[str, Node]:
+    def entries(self, *steps: PathStep) -> Mapping[str, Node]:
         """The map at a path, or an empty one."""
         node = self.get(*steps)
         return node.value if node is not None and type(node.value) is dict else _NO_ENTRIES
 
-    def items(self, *steps: Step) -> Sequence[Node]:
+    def items(self, *steps: PathStep) -> Sequence[Node]:
         """The list at a path, or an empty one."""
         node = self.get(*steps)
         return node.value if node is not None and type(node.value) is list else ()
 
-    def children(self) -> Iterable[tuple[Step, Node]]:
+    def children(self) -> Iterable[tuple[PathStep, Node]]:
         """A map's nodes with their keys, or a list's with their positions."""
         if type(self.value) is dict:
             return self.value.items()
@@ -121,7 +121,7 @@ class Node:
             size, height = size + child_size, max(height, child_height + 1)
         return size, height
 
-    def select(self, pattern: Sequence[Step], path: KeyPath = ()) -> list[tuple[KeyPath, Node]]:
+    def select(self, pattern: Sequence[PathStep], path: KeyPath = ()) -> list[tuple[KeyPath, Node]]:
         """The nodes that match a path in which "*" stands for every key or index."""
         found = [(path, self)]
         for step in pattern:

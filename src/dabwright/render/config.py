@@ -20,15 +20,15 @@ from dabwright.model.path_fields import path_fields
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.references import REFERENCE, variable_in
 from dabwright.model.tree import KeyPath, Node
-from dabwright.render.portable import References
+from dabwright.policies.places import is_built_in
+from dabwright.render.portable import StandIns
 from dabwright.resolve.inlined_files import FROM_FILE
-from dabwright.rules.places import is_built_in
 
 _SETTLED = ("target", "environment", "mode", "cluster_id", "git")
 _PRESETS_FOR_THE_DEPLOY = ("artifacts_dynamic_version", "source_linked_deployment")
 
 
-def plain_config(bundle: Bundle, references: References, base: str) -> JsonObject:
+def plain_config(bundle: Bundle, references: StandIns, base: str) -> JsonObject:
     """`base` is the way from the new bundle's folder to the files that it uploads."""
     config = bundle.config
     resources = _Resources(bundle, base)
@@ -185,7 +185,7 @@ def _required_variables(bundle: Bundle) -> set[str]:
     return {node.value for _, node in bundle.settings.select(("standards", "*", "from_variable", "*"))}
 
 
-def _variables(bundle: Bundle, references: References, content: str) -> JsonObject:
+def _variables(bundle: Bundle, references: StandIns, content: str) -> JsonObject:
     """Only those that the new bundle or its standards still use: setting any other would silently do nothing."""
     in_standards = (node.template or node.value for _, node in bundle.settings.walk())
     texts = [

@@ -46,7 +46,7 @@ def _connect(bundle: Bundle) -> _AnyWorkspace:
     return _AnyWorkspace(bundle)
 
 
-class References:
+class StandIns:
     """Puts references in place of stand-ins and secrets."""
 
     def __init__(self, bundle: Bundle) -> None:

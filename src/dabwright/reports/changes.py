@@ -12,8 +12,8 @@ from dabwright.model.plain_data import map_text
 from dabwright.model.references import variable_in
 from dabwright.model.secrets import MASK, looks_secret
 from dabwright.model.tree import KeyPath, Node
+from dabwright.policies.evaluation import DEFAULTS_FLAG
 from dabwright.reports.provenance import Origin, effective_config, is_filled_by_variable, item_key, origin_of
-from dabwright.rules.policy import DEFAULTS_FLAG
 
 # What reaches a deploy besides the resources. Presets, variables and the like show in what they change.
 _SECTIONS = ("artifacts", "sync")

@@ -10,13 +10,13 @@ from dabwright.model.jobs import Cluster, tasks_of
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.rule import holds
 from dabwright.model.schema import type_named
 from dabwright.model.tree import KeyPath, Node
-from dabwright.rules.cost import Estimate, NodeType, Pricing, Span, list_prices
-from dabwright.rules.findings import EffectiveCluster, effective_clusters, standard_outcomes
-from dabwright.rules.rule import holds
-from dabwright.rules.size_presets import SIZE_FIELDS, departures, source_variables
-from dabwright.rules.waivers import Waiver
+from dabwright.policies.cost import Estimate, NodeType, Pricing, Span, list_prices
+from dabwright.policies.findings import EffectiveCluster, effective_clusters, standard_outcomes
+from dabwright.policies.size_presets import SIZE_FIELDS, departures, source_variables
+from dabwright.standards.waivers import Waiver
 
 _MOST_DIFFERENCES = 3
 _NOT_WRITTEN = ("default", "standard", "mutator", "preset", "mode")

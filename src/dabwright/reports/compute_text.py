@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dabwright.host.console import Paint
 from dabwright.model.jobs import Cluster
 from dabwright.model.key_paths import format_path
+from dabwright.model.rule import spelled
+from dabwright.policies import runtimes
+from dabwright.policies.cost import Estimate, NodeType, Span
+from dabwright.policies.evaluation import supplied_value
 from dabwright.reports.compute import ClusterEntry, ComputeReport, NearCopy, SharedTask
 from dabwright.reports.diagnostic_text import printable
 from dabwright.reports.layout import WIDTH
-from dabwright.rules import runtimes
-from dabwright.rules.cost import Estimate, NodeType, Span
-from dabwright.rules.policy import supplied_value
-from dabwright.rules.rule import spelled
 
-Row = tuple[str, str]
+_Line = tuple[str, str]
 
 _LABEL_WIDTH = 14
 _KINDS = {"job": "Job cluster", "dlt": "Pipeline cluster", "all-purpose": "All-purpose cluster"}
@@ -24,7 +24,7 @@ _STYLES = {"Refused": "red", "Not checked": "yellow", "Policy fills": "cyan"}
 
 
 def compute_text(report: ComputeReport, paint: Paint, mask: Callable[[str], str]) -> str:
-    def section(title: str, rows: Iterable[Row]) -> str:
+    def section(title: str, rows: Iterable[_Line]) -> str:
         # Secrets are masked before wrapping, which could split one.
         return _section(printable(title), [(label, printable(mask(text))) for label, text in rows], paint)
 
@@ -45,7 +45,7 @@ def compute_text(report: ComputeReport, paint: Paint, mask: Callable[[str], str]
     return "\n\n".join(sections)
 
 
-def _section(title: str, rows: list[Row], paint: Paint) -> str:
+def _section(title: str, rows: list[_Line], paint: Paint) -> str:
     lines, previous = [paint(title, "bold")], ""
     for label, text in rows:
         wrapped = textwrap.wrap(text, WIDTH - _LABEL_WIDTH - 2, break_long_words=False, break_on_hyphens=False)
@@ -71,7 +71,7 @@ def _name(cluster: Cluster) -> str:
     return f"{name} (task {key})" if inside[0] == "tasks" else f"{name} ({key})"
 
 
-def _cluster_rows(entries: list[ClusterEntry]) -> Iterator[Row]:
+def _cluster_rows(entries: list[ClusterEntry]) -> Iterator[_Line]:
     entry = entries[0]
     effective, estimate = entry.effective, entry.estimate
     yield from (("Used by", _name(it.effective.cluster)) for it in entries)
@@ -95,7 +95,7 @@ def _alias_note(entry: ClusterEntry) -> str:
     return f" (our estimate of {alias})" if runtimes.is_alias(alias) else ""
 
 
-def _size_rows(estimate: Estimate, pool: str) -> Iterator[Row]:
+def _size_rows(estimate: Estimate, pool: str) -> Iterator[_Line]:
     market, workers = estimate.market, estimate.workers
     spot = "spot with fallback" if market and market.fallback else "spot with no fallback"
     bought = "" if market is None else f", {spot if market.first_on_demand == 0 else 'on demand'}"
@@ -123,7 +123,7 @@ def _range(span: Span, pattern: str) -> str:
     return " to ".join(dict.fromkeys(pattern.format(end) for end in span))
 
 
-def _shared_rows(tasks: list[SharedTask]) -> Iterator[Row]:
+def _shared_rows(tasks: list[SharedTask]) -> Iterator[_Line]:
     groups: dict[tuple[str, str], dict[str, list[str]]] = {}
     for task in tasks:
         waiver = task.waiver
@@ -135,7 +135,7 @@ def _shared_rows(tasks: list[SharedTask]) -> Iterator[Row]:
         yield "Waiver", excuse
 
 
-def _near_copy_rows(near: NearCopy) -> Iterator[Row]:
+def _near_copy_rows(near: NearCopy) -> Iterator[_Line]:
     yield "Cluster", _name(near.cluster)
     yield "Like" if near.differences else "Same as", f"${{var.{near.preset}}}"
     for attribute, (own, its) in near.differences.items():

@@ -9,12 +9,12 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.model.wording import abridged
+from dabwright.policies.cost import Pricing, Span
+from dabwright.policies.findings import effective_clusters, standard_outcomes
 from dabwright.reports.changes import Blame, Change, Side, changes_between
 from dabwright.reports.diagnostic_text import display_path
 from dabwright.reports.provenance import WRITTEN_KINDS, Origin, item_key
 from dabwright.reports.validation import Validation
-from dabwright.rules.cost import Pricing, Span
-from dabwright.rules.findings import effective_clusters, standard_outcomes
 
 _FREE = Span(0, 0)
 # The fields of a cluster that its price depends on.

@@ -11,12 +11,12 @@ from dabwright.host.console import Paint
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath
 from dabwright.model.wording import abridged, counted, excerpt, listed
+from dabwright.policies.cost import Span
 from dabwright.reports.changes import Change
 from dabwright.reports.diagnostic_text import printable
 from dabwright.reports.diff import Cause, Cost, Diff, total
 from dabwright.reports.explain_text import flow
 from dabwright.reports.layout import WIDTH, as_comment, markdown_code, markdown_table, markdown_text, wrapped
-from dabwright.rules.cost import Span
 
 Mask = Callable[[str], str]
 

@@ -10,8 +10,9 @@ from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.references import REFERENCE, variable_in
 from dabwright.model.schema import type_at
-from dabwright.model.tree import KeyPath, Node, Step
+from dabwright.model.tree import KeyPath, Node, PathStep
 from dabwright.model.wording import abridged
+from dabwright.policies.findings import standard_outcomes
 from dabwright.reports.provenance import (
     Origin,
     Setting,
@@ -22,7 +23,6 @@ from dabwright.reports.provenance import (
     references_behind,
     settings_of,
 )
-from dabwright.rules.findings import standard_outcomes
 
 _NAMED_LAYERS = ("mutator", "python", "policy")
 
@@ -108,7 +108,7 @@ def _full_path(config: Node, steps: KeyPath) -> KeyPath | None:
 
 def _located(config: Node, steps: KeyPath) -> KeyPath:
     """Turn keys into positions, and join the steps of a key that holds dots. Only a real field may be absent."""
-    path: list[Step] = []
+    path: list[PathStep] = []
     node, rest = config, list(steps)
     while rest:
         keys = {item_key(item): index for index, item in enumerate(node.items())}
@@ -125,7 +125,7 @@ def _located(config: Node, steps: KeyPath) -> KeyPath:
     return tuple(path)
 
 
-def _absent(config: Node, path: KeyPath, rest: list[Step], known: list[str]) -> KeyPath:
+def _absent(config: Node, path: KeyPath, rest: list[PathStep], known: list[str]) -> KeyPath:
     expected, full = type_at(*path), (*path, *rest)
     is_resource = path[:1] == ("resources",) and len(path) < 3
     kind = expected.kind if expected and type_at(*full) and not is_resource else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.schema import Type, type_named
-from dabwright.rules.settings_schema import SETTINGS_SCHEMA
+from dabwright.standards.settings_schema import SETTINGS_SCHEMA
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"  # The newest that YAML editors support in full.
 _REFERENCE = {"$ref": "#/definitions/reference"}

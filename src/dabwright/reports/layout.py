@@ -11,7 +11,7 @@ from dabwright.reports.diagnostic_text import printable
 
 WIDTH = 80
 LONGEST_COMMENT = 65_000  # GitHub refuses a comment of more than 65,536 characters.
-Cell = tuple[str, str]  # Text and its style, or "" for none.
+StyledText = tuple[str, str]  # Text and its style, or "" for none.
 
 
 def wrapped(text: str, indent: str) -> str:
@@ -20,14 +20,14 @@ def wrapped(text: str, indent: str) -> str:
     )
 
 
-def column_widths(rows: Sequence[Sequence[Cell]]) -> list[int]:
+def column_widths(rows: Sequence[Sequence[StyledText]]) -> list[int]:
     return [max(len(printable(text)) for text, _ in column) for column in zip(*rows, strict=True)]
 
 
-def columns(rows: Sequence[Sequence[Cell]], paint: Paint, gap: str = "  ") -> list[str]:
+def columns(rows: Sequence[Sequence[StyledText]], paint: Paint, gap: str = "  ") -> list[str]:
     widths = column_widths(rows)
 
-    def padded(cell: Cell, width: int) -> str:
+    def padded(cell: StyledText, width: int) -> str:
         text = printable(cell[0])
         return (paint(text, cell[1]) if cell[1] else text) + " " * (width - len(text))
 

@@ -14,7 +14,7 @@ from dabwright.model.wording import abridged, counted
 from dabwright.reports.diagnostic_text import display_path, grouped, short_location
 from dabwright.reports.layout import (
     WIDTH,
-    Cell,
+    StyledText,
     as_comment,
     column_widths,
     columns,
@@ -37,14 +37,14 @@ _STATUSES = {
 
 class _Row(NamedTuple):
     name: str
-    result: Cell
+    result: StyledText
     statuses: list[str]
 
 
 def as_text(results: Sequence[Validation], root: Path, paint: Paint) -> str:
     heading, standards, rows = _table(results, root)
 
-    def cells(headings: Iterable[str], form: int) -> list[list[Cell]]:
+    def cells(headings: Iterable[str], form: int) -> list[list[StyledText]]:
         top = [(text, "bold") for text in (heading, *headings, "Result")]
         body = ([(_STATUSES[it][form], _STATUSES[it][2]) for it in row.statuses] for row in rows)
         return [top, *([(row.name, ""), *middle, row.result] for row, middle in zip(rows, body, strict=True))]
@@ -123,7 +123,7 @@ def _table(results: Sequence[Validation], root: Path) -> tuple[str, list[str], l
     return "Bundle" if by_bundle else "Target", standards, rows
 
 
-def _result(group: Sequence[Validation]) -> Cell:
+def _result(group: Sequence[Validation]) -> StyledText:
     found = [diagnostic for _, diagnostic in findings_of(group)]
     for severity, style in ((ERROR, "red"), (WARNING, "yellow")):
         if count := tally(found, [severity]):

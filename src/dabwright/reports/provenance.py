@@ -8,8 +8,8 @@ from typing import NamedTuple
 from dabwright.model.bundle import Bundle
 from dabwright.model.origins import Layer, Location
 from dabwright.model.references import variable_in
-from dabwright.model.tree import KeyPath, Node, Step
-from dabwright.rules.findings import effective_clusters
+from dabwright.model.tree import KeyPath, Node, PathStep
+from dabwright.policies.findings import effective_clusters
 
 WRITTEN_KINDS = ("file", "include")  # The layers that need no name: the location says it all.
 # The fields by which the items of a list are told apart.
@@ -39,11 +39,11 @@ class Setting(NamedTuple):
     node: Node
     layer: Layer
     written: object  # As that layer gave it, with any `${...}`. None if it removed the value.
-    sources: Sequence[Source] = ()
+    sources: Sequence[Derivation] = ()
     alias: Location | None = None  # Where a YAML alias brought it in.
 
 
-class Source(NamedTuple):
+class Derivation(NamedTuple):
     reference: str
     settings: Sequence[Setting]
 
@@ -102,7 +102,7 @@ def settings_of(top: Node, path: KeyPath, depth: int = 0) -> list[Setting]:
             own = [version for version in versions if not any(_is_copy(version, it) for it in copied)]
             if len(own) < len(versions):
                 inner = settings_of(holder.via[0].target, rest, depth + 1)
-                used = Setting(holder, holder.set_by, holder.template, [Source(holder.via[0].text, inner)])
+                used = Setting(holder, holder.set_by, holder.template, [Derivation(holder.via[0].text, inner)])
                 return [*earlier, used, *(_setting(version, depth) for version in own)]
     settings = [_setting(version, depth) for version in versions]
     if settings and (alias := next(filter(None, map(_alias_location, [*above, versions[0]])), None)):
@@ -126,7 +126,7 @@ def references_behind(node: Node) -> Iterator[str]:
 
 def _setting(node: Node, depth: int) -> Setting:
     references = {it.text: it.target for it in reversed(node.via)} if depth < _DEEPEST else {}
-    sources = [Source(text, settings_of(target, (), depth + 1)) for text, target in reversed(references.items())]
+    sources = [Derivation(text, settings_of(target, (), depth + 1)) for text, target in reversed(references.items())]
     # A preset's own line is the setting's. Only one with a story of its own is worth a second look.
     told = [s for s in sources if len(s.settings) > 1 or s.settings[0].sources or s.reference.startswith("$")]
     return Setting(node, node.set_by, node.template or node.plain(), told)
@@ -136,7 +136,7 @@ def _is_copy(node: Node, other: Node | None) -> bool:
     return other is not None and node.mark is other.mark and node.layer == other.layer
 
 
-def _follow(old: Node, current: Node, path: Sequence[Step]) -> Node | None:
+def _follow(old: Node, current: Node, path: Sequence[PathStep]) -> Node | None:
     """The place in an earlier version of a node that a path means in the current one."""
     found: Node | None = old
     for step in path:

@@ -11,7 +11,7 @@ from dabwright.host.console import Paint, unpainted
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, RECOMMENDATION, WARNING, Diagnostic, Note
 from dabwright.model.wording import abridged, counted
-from dabwright.rules.findings import standard_outcomes
+from dabwright.policies.findings import standard_outcomes
 
 
 class Waived(NamedTuple):

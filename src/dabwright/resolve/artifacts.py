@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from dabwright.host.globs import expand_glob
+from dabwright.host.patterns import expand_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.libraries import is_local_library
 from dabwright.model.origins import BUILT_IN, Layer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from dabwright.host.globs import expand_glob, is_glob
+from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import RECOMMENDATION, WARNING, Check, Note, failure
 from dabwright.model.origins import FILE, Layer, locate
@@ -14,10 +14,10 @@ from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
 from dabwright.model.wording import abridged
 from dabwright.resolve.discovery import ROOT_FILE_NAMES, root_file
-from dabwright.rules.steps import SETTINGS_FILE_NAMES
 from dabwright.sources.coercion import coerce, kind_name
 from dabwright.sources.merging import merge
 from dabwright.sources.yaml_reader import read_yaml
+from dabwright.standards.steps import SETTINGS_FILE_NAMES
 
 NESTED_INCLUDE = Check("nested-include", WARNING, "An `include` outside the root file. It is ignored.", preflight=False)
 SHALLOW_INCLUDE = Check("shallow-include", WARNING, "`**` in `include` matches one level, and so skips files.")

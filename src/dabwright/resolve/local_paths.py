@@ -10,8 +10,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from dabwright.host.files import relative_path
-from dabwright.host.globs import expand_glob, is_glob
 from dabwright.host.notebooks import EXTENSIONS, HEADER, notebook_language, remote_name
+from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.libraries import is_local_library, is_local_path, split_pip_flag

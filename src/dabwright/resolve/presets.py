@@ -10,7 +10,7 @@ from dabwright.model.clouds import as_cloud_tag
 from dabwright.model.identity import as_identifier
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.resource_types import RESOURCE_TYPES, Naming, Tagging
-from dabwright.model.tree import Node, Reference
+from dabwright.model.tree import Node, Substitution
 
 _TRIGGERS = ("schedule", "trigger", "continuous")
 
@@ -21,7 +21,7 @@ class _Preset:
     def __init__(self, name: str, node: Node) -> None:
         self.node = node
         self.layer = node.set_by if node.set_by.kind == "mode" else Layer("preset", name)
-        self._via = (Reference(f"presets.{name}", node, whole=False),)
+        self._via = (Substitution(f"presets.{name}", node, whole=False),)
 
     def put(self, holder: Node, key: str, value: object) -> None:
         holder.put(key, value, self.layer, self.node.mark).via = self._via

@@ -21,22 +21,22 @@ from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-Json = dict[str, Any]
+_Object = dict[str, Any]
 ROOT = os.getcwd()  # The bundle's code may change the working folder later.
 
 
-class Stop(Exception):
+class _Failure(Exception):
     def __init__(self, summary: str, **fields: Any) -> None:
         super().__init__(summary)
         self.problem = {"summary": summary, **fields}
 
 
-def load_resources(request: Json, core: Any) -> Json:
+def load_resources(request: _Object, core: Any) -> _Object:
     added, diagnostics = [], []
     for name in request["functions"]:
         function = import_function(name)
         if not callable(function):
-            raise Stop(f"{name} is not a function", function=name)
+            raise _Failure(f"{name} is not a function", function=name)
         try:
             loaded = function(*bundle_argument(function, 0, request, core)())
             if not isinstance(loaded, core.Resources):
@@ -55,13 +55,13 @@ def load_resources(request: Json, core: Any) -> Json:
     return {"added": added, "diagnostics": diagnostics}
 
 
-def resource_groups(loaded: Any) -> Json:
+def resource_groups(loaded: Any) -> _Object:
     """The package has one public property for each type that it knows, and it may know more than dabwright does."""
     values = {name: getattr(loaded, name) for name in dir(loaded) if not name.startswith("_")}
     return {name: value for name, value in values.items() if isinstance(value, dict)}
 
 
-def located(diagnostic: Json) -> Json:
+def located(diagnostic: _Object) -> _Object:
     """For a module that fails to load, the package gives a traceback. Keep its message and the project's last line."""
     detail = diagnostic.get("detail") or ""
     frames = [(file, int(line)) for file, line in re.findall(r'File "(.+)", line (\d+)', detail) if is_own_code(file)]
@@ -71,12 +71,14 @@ def located(diagnostic: Json) -> Json:
     return {**diagnostic, "detail": message.strip(), "location": {"file": frames[-1][0], "line": frames[-1][1]}}
 
 
-def apply_mutators(request: Json, core: Any) -> Json:
+def apply_mutators(request: _Object, core: Any) -> _Object:
     by_group: dict[str, list[tuple[str, Any, Callable[[], list[Any]]]]] = {}
     for name in request["functions"]:
         mutator = import_function(name)
         if not isinstance(mutator, core.ResourceMutator):
-            raise Stop(f"{name} is not a mutator", function=name, hint="decorate it, for example with @job_mutator.")
+            raise _Failure(
+                f"{name} is not a mutator", function=name, hint="decorate it, for example with @job_mutator."
+            )
         group = mutator.resource_type.__module__.split(".")[2]  # databricks.bundles.<group>...
         by_group.setdefault(group, []).append((name, mutator, bundle_argument(mutator.function, 1, request, core)))
     changed, problems = [], []
@@ -85,20 +87,20 @@ def apply_mutators(request: Json, core: Any) -> Json:
             try:
                 if len(versions := mutate(fields, mutators, f"{group}.{key}")) > 1:
                     changed.append({"type": group, "key": key, "versions": versions})
-            except Stop as stop:
+            except _Failure as stop:
                 problems.append({**stop.problem, "resource": [group, key]})
     return {"changed": changed, "problems": problems}
 
 
-def mutate(fields: Json, mutators: list[tuple[str, Any, Callable[[], list[Any]]]], label: str) -> list[Json]:
+def mutate(fields: _Object, mutators: list[tuple[str, Any, Callable[[], list[Any]]]], label: str) -> list[_Object]:
     """The resource as the package reads it, and then as each mutator that changed it left it."""
     resource_type = mutators[0][1].resource_type
     try:
         resource = resource_type.from_dict(fields)
     except Exception as error:
         hint = "if the field is a new one, upgrade databricks-bundles."
-        raise Stop(f"databricks-bundles cannot read {label}: {error}", hint=hint) from None
-    versions: list[Json] = [{"fields": resource.as_dict()}]
+        raise _Failure(f"databricks-bundles cannot read {label}: {error}", hint=hint) from None
+    versions: list[_Object] = [{"fields": resource.as_dict()}]
     before = fingerprint(resource)
     for name, mutator, leading_arguments in mutators:
         try:
@@ -124,7 +126,7 @@ def fingerprint(resource: Any) -> object:
 def import_function(name: str) -> Any:
     module, colon, attribute = name.partition(":")
     if not colon:
-        raise Stop(f"{name} does not name a function", function=name, hint="write package.module:function.")
+        raise _Failure(f"{name} does not name a function", function=name, hint="write package.module:function.")
     try:
         return getattr(importlib.import_module(module), attribute)
     except Exception as error:
@@ -134,7 +136,7 @@ def import_function(name: str) -> Any:
         raise stop from None
 
 
-def bundle_argument(function: Any, other_arguments: int, request: Json, core: Any) -> Callable[[], list[Any]]:
+def bundle_argument(function: Any, other_arguments: int, request: _Object, core: Any) -> Callable[[], list[Any]]:
     """Makes the optional first argument. Each call gets its own, so one function cannot affect the next."""
     if len(inspect.signature(function).parameters) <= other_arguments:
         return list
@@ -148,7 +150,7 @@ def defined_at(function: Any) -> list[Any] | None:
     return [code.co_filename, code.co_firstlineno] if code else None
 
 
-def raised(summary: str, error: BaseException, name: str, function: Any) -> Stop:
+def raised(summary: str, error: BaseException, name: str, function: Any) -> _Failure:
     """The error, at the last line of the project's own code that it passed through."""
     own_frames = [
         [frame.filename, frame.lineno]
@@ -159,7 +161,7 @@ def raised(summary: str, error: BaseException, name: str, function: Any) -> Stop
         own_frames.append([error.filename, error.lineno])
     is_plain = type(error) in (ValueError, Exception) and str(error)
     message = str(error) if is_plain else f"{type(error).__name__}: {error}".removesuffix(": ")
-    return Stop(f"{summary}: {message}", function=name, at=own_frames[-1] if own_frames else defined_at(function))
+    return _Failure(f"{summary}: {message}", function=name, at=own_frames[-1] if own_frames else defined_at(function))
 
 
 def is_own_code(file: str) -> bool:
@@ -187,7 +189,7 @@ def main(request_path: str, answer_path: str) -> None:
         answer = (load_resources if request["phase"] == "resources" else apply_mutators)(request, core)
     except ModuleNotFoundError:
         answer = {"problems": [{"summary": "databricks-bundles is not installed", "missing": "databricks-bundles"}]}
-    except Stop as stop:
+    except _Failure as stop:
         answer = {"problems": [stop.problem]}
     with open(answer_path, "w", encoding="utf-8") as stream:
         stream.write(json.dumps(answer, default=str))

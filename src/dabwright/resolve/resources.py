@@ -8,16 +8,7 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import WARNING, Check
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.schema import type_named
-from dabwright.resolve import (
-    catalog_links,
-    clusters,
-    inlined_files,
-    keyed_lists,
-    local_paths,
-    permissions,
-    presets,
-    run_as,
-)
+from dabwright.resolve import catalog, clusters, inlined_files, keyed_lists, local_paths, permissions, presets, run_as
 from dabwright.sources.interpolation import Interpolator
 
 SERVED_MODELS = Check("served-models", WARNING, "`served_models`, the old name of `served_entities`.", preflight=False)
@@ -89,7 +80,7 @@ def _check_paths_early(bundle: Bundle) -> None:
 def _tidy(bundle: Bundle, resources: Sequence[Resource]) -> None:
     local_paths.expand_pipeline_globs(bundle, resources)
     keyed_lists.merge_keyed_lists(bundle, resources)
-    catalog_links.link_catalog_names(resources)
+    catalog.link_catalog_names(resources)
     inlined_files.inline_files(bundle, resources)
     clusters.fix_up_clusters(resources)
     _rename_served_models(bundle, resources)

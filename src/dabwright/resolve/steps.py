@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from dabwright.checks import official
 from dabwright.checks.preflight import run_preflight
 from dabwright.client.offline import OfflineFacts
 from dabwright.dbx.migrated import place_uploads, read_record
@@ -15,26 +16,24 @@ from dabwright.model.bundle import Bundle, LoadBundle, Options
 from dabwright.model.facts import Facts
 from dabwright.resolve import (
     artifacts,
+    catalog,
     clusters,
-    config_checks,
-    field_checks,
+    fields,
     loading,
     local_paths,
     modes,
     permissions,
     python_code,
-    resource_checks,
     resources,
     run_as,
     sync_paths,
     targets,
     templates,
     variables,
-    volumes,
     workspace,
 )
 from dabwright.resolve.discovery import is_dbx_project
-from dabwright.rules.steps import apply_policies, apply_standard_defaults, check_standards, load_settings
+from dabwright.standards.steps import apply_policies, apply_standard_defaults, check_standards, load_settings
 
 Stage = list[Callable[[Bundle], None]]
 Connect = Callable[[Bundle], Facts]
@@ -69,14 +68,14 @@ def resolve(
         [resources.prepare_standard_defaults],
         [partial(python_code.apply_mutators, console=console)],
         [
-            volumes.link_volume_paths,
-            field_checks.finish_fields,
+            catalog.link_volume_paths,
+            fields.finish_fields,
             run_as.check_supported,
             artifacts.prepare_artifacts,
             local_paths.translate_paths,
             modes.check_mode,
             permissions.check_managers,
-            resource_checks.check_resources,
+            official.check_resources,
             place_uploads,
             *([check_standards] if enforce_standards else []),
             partial(apply_policies, load_bundle=load_bundle),
@@ -101,7 +100,7 @@ def resolve_neighbour(directory: Path, target: str | None, user: str | None = No
 
 
 def _includes() -> list[Stage]:
-    return [[loading.load_includes], [config_checks.check_definitions, targets.collect_targets]]
+    return [[loading.load_includes], [official.check_definitions, targets.collect_targets]]
 
 
 def _written_resources(bundle: Bundle, connect: Connect) -> list[Stage]:
@@ -118,7 +117,7 @@ def _written_resources(bundle: Bundle, connect: Connect) -> list[Stage]:
         [templates.add_templates],
         [targets.select_target],
         add_workflows,
-        [config_checks.check_settings, sync_paths.find_sync_root, variables.assign_values],
+        [official.check_settings, sync_paths.find_sync_root, variables.assign_values],
         # The target names the workspace, so nothing is asked of one before this point.
         [take_facts],
         [workspace.record_user, workspace.record_git, workspace.default_paths],

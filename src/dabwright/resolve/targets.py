@@ -6,7 +6,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, Check, did_you_mean, failure
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
-from dabwright.resolve.unset_settings import drop_unset
+from dabwright.resolve.fields import drop_unset
 from dabwright.sources.merging import merge
 
 COMPUTE_ID = Check("compute-id", WARNING, "`compute_id`, the old name of `cluster_id`.", preflight=False)

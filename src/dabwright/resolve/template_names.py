@@ -11,12 +11,12 @@ from dabwright.model.diagnostics import failure
 from dabwright.model.key_paths import parse_path
 from dabwright.model.plain_data import map_text
 from dabwright.model.references import REFERENCE
+from dabwright.model.scalars import read_plain
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
 from dabwright.resolve import targets, variables
 from dabwright.sources.coercion import coerce
 from dabwright.sources.interpolation import Interpolator
-from dabwright.sources.scalars import read_plain
 from dabwright.sources.templates.bundle_rules import Namespace
 from dabwright.sources.templates.values import Opaque
 from dabwright.sources.templates.variable_files import read_variable_file, template_data

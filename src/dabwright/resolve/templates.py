@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dabwright.checks import official
 from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.origins import locate
 from dabwright.model.tree import Node
-from dabwright.resolve import config_checks, loading
+from dabwright.resolve import loading
 from dabwright.sources.coercion import NUMBER_AS_TEXT
 from dabwright.sources.merging import merge
 
@@ -25,7 +26,7 @@ def add_templates(bundle: Bundle) -> None:
     # The official CLI never reads a template, so it cannot rewrite a number in one.
     bundle.diagnostics[already:] = [found for found in bundle.diagnostics[already:] if found.id != NUMBER_AS_TEXT.id]
     if not bundle.failed:
-        config_checks.check_definitions(bundle)
+        official.check_definitions(bundle)
         for section in ("targets", "environments"):
             for name, override in bundle.config.value.pop(section, Node({})).entries().items():
                 bundle.targets = {**bundle.targets, name: merge(bundle.targets[name], override, ("targets", name))}

@@ -8,9 +8,9 @@ from typing import Any
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, Check, did_you_mean
 from dabwright.model.references import is_reference
+from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type
 from dabwright.model.tree import KeyPath, Node
-from dabwright.sources.scalars import format_scalar
 
 UNKNOWN_FIELD = Check("unknown-field", WARNING, "A key that the schema does not have. It is dropped.", preflight=False)
 WRONG_TYPE = Check("wrong-type", WARNING, "A value that does not fit its field. It is dropped.", preflight=False)

@@ -15,7 +15,7 @@ from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, is_reference
 from dabwright.model.schema import Type, type_at, type_named
-from dabwright.model.tree import KeyPath, Node, Reference
+from dabwright.model.tree import KeyPath, Node, Substitution
 from dabwright.sources.coercion import coerce, kind_name, text_of
 from dabwright.sources.yaml_reader import MAX_COPIED_VALUES, MAX_DEPTH
 
@@ -51,7 +51,7 @@ class Interpolator:
         self._bundle = bundle
         self._targets: dict[str, Node | None] = {}  # None is left as written.
         self._extents: dict[str, tuple[int, int]] = {}
-        self._texts: dict[str, tuple[str, tuple[Reference, ...]]] = {}
+        self._texts: dict[str, tuple[str, tuple[Substitution, ...]]] = {}
         self._chain: list[tuple[str, Node]] = []
         self._broken: set[Node] = set()
         self._expanded: set[Node] = set()
@@ -131,7 +131,7 @@ class Interpolator:
     def _take(self, node: Node, target: Node, name: str) -> None:
         """Give a node that is one whole reference its target's value."""
         node.template = node.template or node.value
-        node.via = (Reference(node.value, target, whole=True), *node.via)
+        node.via = (Substitution(node.value, target, whole=True), *node.via)
         node.spelling = target.spelling
         if type(target.value) not in (dict, list):
             node.value = target.value
@@ -150,8 +150,8 @@ class Interpolator:
             hint = "a very large variable is probably used very often. Move its content to a file."
             raise failure("limit", "references expand the bundle to too many values", user.location, hint=hint)
 
-    def _splice(self, text: str, node: Node, path: KeyPath) -> tuple[str, tuple[Reference, ...]]:
-        used: list[Reference] = []
+    def _splice(self, text: str, node: Node, path: KeyPath) -> tuple[str, tuple[Substitution, ...]]:
+        used: list[Substitution] = []
         length = 0
 
         def replace(match: re.Match[str]) -> str:
@@ -162,7 +162,7 @@ class Interpolator:
             if type(target.value) in (dict, list):
                 summary = f"{match[0]} is {kind_name(target.value)}, which cannot be part of a longer text"
                 raise failure("reference-in-text", summary, node, path=path, hint="refer to one of its fields.")
-            used.append(Reference(match[0], target, whole=False))
+            used.append(Substitution(match[0], target, whole=False))
             length += len(part := text_of(self._bundle, target, path))
             if length > MAX_TEXT:
                 summary = f"references expand this text past {MAX_TEXT >> 20} MiB"

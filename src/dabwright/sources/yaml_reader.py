@@ -15,8 +15,8 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.model.origins import FILE, Layer, Mark, Position, Source, locate
+from dabwright.model.scalars import SPECIAL_STARTS, Scalar, format_scalar, read_plain
 from dabwright.model.tree import Node
-from dabwright.sources.scalars import SPECIAL_STARTS, Scalar, format_scalar, read_plain
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from dabwright.sources.scalars import read_plain
+from dabwright.model.scalars import read_plain
 
 _NO_WRAPPING = 1_000_000
 

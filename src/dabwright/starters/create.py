@@ -11,8 +11,7 @@ from dabwright.host.files import write_atomically
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Location
 from dabwright.model.wording import counted
-from dabwright.starters.definition import Starter, read_starter
-from dabwright.starters.origin import fetched
+from dabwright.starters.definition import Starter, fetched, read_starter
 from dabwright.starters.questions import Ask, collect_answers
 from dabwright.starters.rendering import render_file, render_text
 

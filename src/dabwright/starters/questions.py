@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.scalars import as_written
 from dabwright.model.tree import Node
-from dabwright.sources.scalars import as_written
 from dabwright.starters.definition import Starter
 from dabwright.starters.rendering import render_text
 

@@ -11,7 +11,7 @@ from jinja2 import StrictUndefined
 
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.origins import Location
-from dabwright.sources.scalars import format_scalar
+from dabwright.model.scalars import format_scalar
 from dabwright.sources.templates.databricks_references import PassThroughSandbox
 from dabwright.starters.definition import Starter
 

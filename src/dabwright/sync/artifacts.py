@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dabwright.client.active_runs import active_runs
 from dabwright.client.errors import RequestError
 from dabwright.client.http import Client
-from dabwright.client.workspace_files import Entry, WorkspaceFiles
+from dabwright.client.jobs import active_runs
+from dabwright.client.workspace_files import RemoteObject, WorkspaceFiles
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError
@@ -142,7 +142,7 @@ class ArtifactPlan:
     def _holders(self, name: str, runs: list[JsonObject]) -> list[int]:
         return [run["run_id"] for run in runs if _may_use(run, name, self._record_of(name).held_by)]
 
-    def _list(self) -> dict[str, Entry]:
+    def _list(self) -> dict[str, RemoteObject]:
         entries = list(self._workspace.list(self._folder) or ())
         sides = [entry.path for entry in entries if entry.is_directory and re.fullmatch(_SIDE_FOLDER, entry.name)]
         entries += (entry for side in sides for entry in self._workspace.list(side) or ())

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from dabwright.host.console import Console
-from dabwright.host.globs import expand_glob
+from dabwright.host.patterns import expand_glob
 from dabwright.host.processes import require_code_allowed, run_hook, run_shell
 from dabwright.model.bundle import Bundle
 from dabwright.sync.wheels import newest_wheels

@@ -10,8 +10,8 @@ from typing import Literal
 from dabwright.client.errors import AlreadyExists, Interrupted, PermissionDenied, RequestError
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
-from dabwright.host.cache_folder import create_cache_folder
 from dabwright.host.console import Console
+from dabwright.host.files import create_cache_folder
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.sync.local_files import LocalFile, Stamp, folders_of, remote_name, syncs_nothing

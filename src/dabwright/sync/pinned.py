@@ -7,9 +7,8 @@ import posixpath
 import re
 from pathlib import Path
 
-from dabwright.client.dbfs import DBFS, size_on_dbfs, write_to_dbfs
 from dabwright.client.http import Client
-from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.client.workspace_files import DBFS, WorkspaceFiles, size_on_dbfs, write_to_dbfs
 from dabwright.host.console import Console
 from dabwright.host.notebooks import notebook_language
 from dabwright.model.bundle import Bundle

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from dabwright.client.errors import Interrupted, RequestError
 from dabwright.client.http import Client
-from dabwright.client.workspace_files import Entry, WorkspaceFiles
+from dabwright.client.workspace_files import RemoteObject, WorkspaceFiles
 from dabwright.sync.local_files import LocalFile, remote_name
 
 # A real workspace unpacks these on upload. They are never listed, and a second upload is refused.
@@ -57,7 +57,7 @@ def _by_folder(files: _Files) -> _Folders:
     return folders
 
 
-def _is_untouched(entry: Entry | None, file: LocalFile, since: int | None) -> bool:
+def _is_untouched(entry: RemoteObject | None, file: LocalFile, since: int | None) -> bool:
     if entry is None or entry.is_directory or (since and entry.modified_at and entry.modified_at > since):
         return False
     return file.is_notebook or entry.type != "FILE" or entry.size in (None, file.stamp.size)

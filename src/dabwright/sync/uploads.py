@@ -11,9 +11,8 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.wording import counted
 from dabwright.sync.artifacts import ArtifactPlan, JobIds
-from dabwright.sync.destinations import require_artifact_volume
+from dabwright.sync.destinations import require_artifact_volume, set_folder_permissions
 from dabwright.sync.files import FilePlan
-from dabwright.sync.folder_permissions import set_folder_permissions
 from dabwright.sync.libraries import LocalLibraries
 from dabwright.sync.local_files import read_local_files
 from dabwright.sync.pinned import PinnedPlan

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from dabwright.client.errors import NotFound
 from dabwright.client.http import escape
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Handler
-from dabwright.deploy.state import EMBEDDED_LIST, Key
+from dabwright.deploy.state.drift import FieldChange
+from dabwright.deploy.state.format import EMBEDDED_LIST, Key
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.plain_data import JsonObject, only
 from dabwright.model.resource_types import Drift
@@ -33,7 +33,7 @@ class Access(Handler):
     def settings_for(self, resource: Key, items: list[JsonObject], deployer: str) -> JsonObject:
         raise NotImplementedError
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         is_name = change.path[-1] in (*PRINCIPAL_FIELDS, "principal")
         return change.skipped("alias") if is_name and str(change.new).lower() == str(change.remote).lower() else change
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Handler
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -29,7 +29,7 @@ class Apps(Handler):
             remote |= only(code, "git_source")
         return remote
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         field = change.path[0]
         if field in _CODE:
             if not settings.get("lifecycle", {}).get("started"):

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl
 
 from dabwright.client.errors import NotFound
 from dabwright.client.http import Client, escape
-from dabwright.deploy.changes import Change
-from dabwright.deploy.waiting import Waiter
+from dabwright.client.waiting import Waiter
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.plain_data import JsonObject, only, without
 from dabwright.model.resource_types import Api, ResourceType
 from dabwright.model.schema import Type, type_named
@@ -70,7 +70,7 @@ class Handler:
         """What ties it to one bundle, where the type has such a thing."""
         return str((settings.get("deployment") or {}).get("metadata_file_path") or "")
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         """A last word on a difference, for what patterns cannot say."""
         return change
 

@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from dabwright.client.errors import NotFound
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Found, Handler
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.plain_data import JsonObject, without
 from dabwright.model.schema import Type, type_named
 
 
 class Securables(Handler):
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         if (
             change.path[0] in self.id_fields
             and str(change.new).lower() in f"{change.old} {change.remote}".lower().split()

@@ -6,8 +6,8 @@ import json
 from typing import Any, ClassVar
 
 from dabwright.client.errors import RequestError
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Handler
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, only
 
@@ -26,7 +26,7 @@ class Policies(Handler):
         settings = super().settings(config)
         return settings | {field: json_text(value) for field, value in only(settings, *_DEFINITIONS).items()}
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         if change.path[0] in _DEFINITIONS and is_same_json(change.new or "{}", change.remote or "{}"):
             return change.skipped("remote_already_set")
         if change.path == ("definition",) and change.new is None and settings.get("policy_family_id"):
@@ -81,7 +81,7 @@ class Clusters(_Startable):
         remote = super().fetch(id)
         return remote and remote | only(remote.get("spec", {}), "apply_policy_default_values")
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         if change.action != "update":
             return change
         if (

@@ -9,9 +9,9 @@ from typing import Any
 
 from dabwright.client.errors import NotFound
 from dabwright.client.workspace_files import WorkspaceFiles
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Handler
 from dabwright.deploy.handlers.compute import is_same_json, json_text
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.plain_data import JsonObject, only
 
 _PUBLISHED = "2.0/lakeview/dashboards/{id}/published"
@@ -23,7 +23,7 @@ class _InFolder(Handler):
         path = str(settings.get("parent_path", "")).rstrip("/")
         return path if f"{path}/".startswith("/Workspace/") else f"/Workspace{path}"
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         is_alias = change.path == ("parent_path",) and self.home(settings) == self.home(remote)
         return change.skipped("alias") if is_alias else change
 
@@ -63,7 +63,7 @@ class Dashboards(_InFolder):
             and not _is_earlier(published.get("revision_create_time"), draft.get("update_time")),
         }
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         if change.path == ("etag",):
             return (
                 change.skipped("etag_based")

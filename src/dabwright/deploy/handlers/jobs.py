@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from dabwright.client.long_lists import read_job
-from dabwright.deploy.changes import Change
+from dabwright.client.jobs import read_job
 from dabwright.deploy.handlers.base import Edit, Found, Handler
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, without
 
@@ -44,7 +44,7 @@ class Jobs(Handler):
         found = {str(job["job_id"]): _flattened(job) for job in jobs if job.get("settings", {}).get("name") in names}
         return [self.describe(id, job) for id, job in found.items()]
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         # A listing leaves `run_as` out, and gives only the name.
         is_unlisted = change.path[0] == "run_as" and change.is_drift and "run_as" not in remote
         return (

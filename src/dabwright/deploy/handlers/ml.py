@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import ClassVar
 
 from dabwright.client.errors import NotFound
-from dabwright.deploy.changes import Change
 from dabwright.deploy.handlers.base import Edit, Handler
+from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, without
 
@@ -25,7 +25,7 @@ class Experiments(Handler):
     def ids_named(self, names: Collection[str]) -> Iterable[str]:
         return filter(None, self.client.map(self._id_named, names))
 
-    def reconsider(self, change: Change, settings: JsonObject, remote: JsonObject) -> Change:
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         is_alias = change.path == ("name",) and self.name(settings) == self.name(remote)
         return change.skipped("alias") if is_alias else change
 

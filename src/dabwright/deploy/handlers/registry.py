@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dabwright.client.http import Client
+from dabwright.client.waiting import Waiter
 from dabwright.deploy.handlers import access, apps, catalog, compute, dashboards, jobs, ml
 from dabwright.deploy.handlers.base import Handler
-from dabwright.deploy.state import Key
-from dabwright.deploy.waiting import Waiter
+from dabwright.deploy.state.format import Key
 from dabwright.model.resource_types import RESOURCE_TYPES, Api
 
 # A type that is not here needs nothing beyond its row in the table.

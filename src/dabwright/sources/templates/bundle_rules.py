@@ -18,7 +18,7 @@ from dabwright.sources.templates.databricks_references import PassThroughSandbox
 from dabwright.sources.templates.placeholders import read_output
 from dabwright.sources.templates.sandbox import Refusal
 from dabwright.sources.templates.tracing import check_length
-from dabwright.sources.templates.values import Flattener, Json, Opaque, as_json, text_of
+from dabwright.sources.templates.values import Flattener, JsonText, Opaque, as_json, text_of
 
 _TEMPLATE = Layer("template")
 _JOIN = "<join>"
@@ -59,7 +59,7 @@ class _BundleSandbox(PassThroughSandbox):
         return beside if os.path.isfile(beside) else template
 
     def substitute(self, value: Any) -> tuple[str, Any]:
-        if type(value) is str or type(value) is Json:
+        if type(value) is str or type(value) is JsonText:
             return value, value
         value = self._plain(value)
         return (json.dumps(value) if type(value) in (dict, list) else text_of(value)), value
@@ -93,7 +93,7 @@ class _BundleSandbox(PassThroughSandbox):
         check_length(len(text))
         return text if opaque is None else Opaque(text, opaque._why)
 
-    def _to_json(self, value: Any, indent: int | None = None) -> Json:
+    def _to_json(self, value: Any, indent: int | None = None) -> JsonText:
         data = self._plain(value)
         return as_json(json.dumps(data, indent=indent, ensure_ascii=False), data)
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.model.origins import Layer, Mark
+from dabwright.model.scalars import SPECIAL_STARTS, Scalar, read_plain
 from dabwright.model.tree import Node
 from dabwright.sources.coercion import kind_name
-from dabwright.sources.scalars import SPECIAL_STARTS, Scalar, read_plain
 from dabwright.sources.templates.output import LITERAL, Piece, TemplateSource
 from dabwright.sources.templates.values import bare_value, text_of
 from dabwright.sources.templates.variable_files import SpeltNumber

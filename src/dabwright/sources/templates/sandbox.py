@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, MutableMapping, Sequence
+import re
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from functools import wraps
 from pathlib import Path
 from traceback import walk_tb
 from typing import Any, NoReturn
 
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, UndefinedError
 from jinja2.exceptions import SecurityError
+from jinja2.filters import do_indent, do_trim
+from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, Note, did_you_mean, failure
 from dabwright.model.origins import Location
-from dabwright.sources.templates import growth, layout
-from dabwright.sources.templates.output import Piece, TemplateFile, describe_turn, pieces_of
+from dabwright.sources.templates.output import LITERAL, Piece, TemplateFile, Written, describe_turn, pieces_of, written
 from dabwright.sources.templates.tracing import Runaway, Trace, check_length
 
 
@@ -44,8 +47,8 @@ class Sandbox(SandboxedEnvironment):
         self.boundary = boundary
         self.texts: dict[Path, str] = {}  # Each stands in for the content of a file.
         self.trace = Trace(self.substitute)
-        self.filters.update(self.trace.filters(), indent=layout.indent, trim=layout.trim)
-        self.filters.update({name: growth.limited(name, self.filters[name]) for name in growth.FILTERS})
+        self.filters.update(self.trace.filters(), indent=indent, trim=trim)
+        self.filters.update({name: limited(name, self.filters[name]) for name in FILTERS})
         self.globals["range"] = self.trace.counted_range
         del self.globals["lipsum"]  # Filler text, of any length.
         self.concat = self.trace.join  # type: ignore[method-assign]
@@ -85,14 +88,14 @@ class Sandbox(SandboxedEnvironment):
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
         owner = getattr(__obj, "__self__", None)
         if isinstance(owner, str):
-            growth.check_call(__obj.__name__, (owner, *args, *kwargs.values()))
+            check_call(__obj.__name__, (owner, *args, *kwargs.values()))
         result = super().call(__context, __obj, *args, **kwargs)
         if type(owner) is list:
             check_length(len(owner))
         return result
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        growth.check_operation(operator, left, right)
+        check_operation(operator, left, right)
         return super().call_binop(context, operator, left, right)
 
     def _failure(self, error: BaseException, path: Path, names: Mapping[str, Any]) -> DabwrightError:
@@ -136,3 +139,85 @@ class _Loader(BaseLoader):
     def load(self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None) -> Template:
         assert isinstance(environment, Sandbox)
         return environment.compile_file(environment.find(name), globals or {})
+
+
+FILTERS = ("batch", "center", "join", "replace", "round", "slice")
+
+_TAKE_A_SIZE = ("batch", "center", "expandtabs", "ljust", "rjust", "slice", "zfill")
+_MOST_DIGITS = 3_000
+_SEQUENCES = (str, list, tuple)
+
+
+def check_operation(operator: str, left: Any, right: Any) -> None:
+    if isinstance(left, int) and isinstance(right, int):
+        bits = left.bit_length() * right if operator == "**" else left.bit_length() + right.bit_length()
+        _check_digits(bits // 3)
+    elif isinstance(left, _SEQUENCES) and isinstance(right, _SEQUENCES):
+        check_length(len(left) + len(right))
+    elif isinstance(left, _SEQUENCES) and isinstance(right, int):
+        check_length(len(left) * right)
+    elif isinstance(left, int) and isinstance(right, _SEQUENCES):
+        check_length(left * len(right))
+
+
+def check_call(name: str, arguments: Sequence[Any]) -> None:
+    """For a filter or a method of text. The first argument is what it works on."""
+    match name, *arguments:
+        case _, _, int(size), *_ if name in _TAKE_A_SIZE:
+            check_length(size)
+        case "round", _, int(digits), *_:
+            _check_digits(abs(digits))
+        case "replace", str(text), str(old), str(new), *_:
+            check_length(text.count(old) * len(new))
+        case ("join", str(separator), list() | range() as items) | ("join", list() | range() as items, str(separator)):
+            check_length(len(items) * len(separator))
+
+
+def limited(name: str, filter: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(filter)  # This keeps the mark that has Jinja pass some filters their context.
+    def checked(*arguments: Any, **named: Any) -> Any:
+        own = [it for it in arguments if not isinstance(it, Environment | EvalContext)]
+        check_call(name, [*own, *named.values()])
+        return filter(*arguments, **named)
+
+    return checked
+
+
+def _check_digits(digits: int) -> None:
+    if digits > _MOST_DIGITS:
+        raise Runaway("the template computes a number with thousands of digits")
+
+
+def indent(s: Any, width: int | str = 4, first: bool = False, blank: bool = False) -> str:
+    if isinstance(width, int):
+        check_length(width)
+    if type(s) is not Written or not s:
+        return do_indent(s, width, first, blank)
+    margin = width if isinstance(width, str) else " " * width
+    pieces, following = [], "\n"
+    for piece in reversed(pieces_of(s)):
+        # A line that is empty gets no margin, and its end may be in the next piece.
+        text = re.sub("\n(?=.)" if not blank else "\n(?=.|\n)", lambda _: "\n" + margin, piece.text + following)
+        pieces.append(piece._replace(text=text[:-1]))
+        following = piece.text[:1] or following
+    if first:
+        pieces.append(pieces[-1]._replace(text=margin, value=LITERAL))
+    return written(pieces[::-1])
+
+
+def trim(value: Any, chars: str | None = None) -> str:
+    if type(value) is not Written:
+        return do_trim(value, chars)
+    pieces = list(pieces_of(value))
+    while pieces and not (text := pieces[-1].text.rstrip(chars)):
+        pieces.pop()
+    if pieces:
+        pieces[-1] = _with_text(pieces[-1], text)
+        start = next(index for index, piece in enumerate(pieces) if piece.text.lstrip(chars))
+        pieces[: start + 1] = [_with_text(pieces[start], pieces[start].text.lstrip(chars))]
+    return written(pieces)
+
+
+def _with_text(piece: Piece, text: str) -> Piece:
+    line = piece.line + piece.text.count("\n", 0, piece.text.find(text))
+    return piece._replace(text=text, line=line, value=text if type(piece.value) is str else piece.value)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from jinja2 import Undefined
 
-from dabwright.sources.scalars import format_scalar
+from dabwright.model.scalars import format_scalar
 from dabwright.sources.templates.sandbox import Refusal
 from dabwright.sources.templates.tracing import Runaway
 from dabwright.sources.templates.variable_files import SpeltNumber
@@ -41,21 +41,21 @@ class Opaque:
         self._refuse()
 
 
-class Json(str):
+class JsonText(str):
     """The result of `tojson`. Alone and unquoted it is the data itself, just as YAML would read it."""
 
     _data: Any
 
 
-def as_json(text: str, data: Any) -> Json:
-    result = Json(text)
+def as_json(text: str, data: Any) -> JsonText:
+    result = JsonText(text)
     result._data = data
     return result
 
 
 def bare_value(value: Any) -> Any:
     """What a value stands for when it is a whole YAML scalar with no quotes."""
-    return value._data if type(value) is Json else value
+    return value._data if type(value) is JsonText else value
 
 
 def text_of(scalar: Any) -> str:

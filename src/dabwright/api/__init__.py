@@ -1,0 +1,1 @@
+"""The Python API. Everything that a command does is done here."""

@@ -1,0 +1,119 @@
+"""`diff`: pairing each chosen target with its counterpart in another revision, or with another target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from dabwright.api.selection import Selection
+from dabwright.host.collector import rare_collections
+from dabwright.host.files import relative_path
+from dabwright.host.revision import Copy, Repository
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import DabwrightError, Diagnostic, Note
+from dabwright.model.origins import Location
+from dabwright.reports.diff import Diff, compare
+from dabwright.reports.diff_text import Sides
+from dabwright.resolve.discovery import find_bundles, is_dbx_project, root_file
+
+
+class Comparison(NamedTuple):
+    sides: Sides
+    diffs: list[Diff]
+    errors: list[Diagnostic]  # What would stop a deploy of the newer side.
+
+
+@rare_collections()
+def diff(
+    selection: Selection, *, base: str | None = None, head: str | None = None, base_target: str | None = None
+) -> Comparison:
+    """With no argument, HEAD against the working tree. No workspace is contacted."""
+    with ExitStack() as copies:
+        sides, older, newer = Sides("", ""), _Side(selection), _Side(selection)
+        if base or head or not base_target:
+            repository = Repository(selection.start, selection.project.environment)
+            sides = Sides(base or "HEAD", head or "working tree")
+            older = _Side(selection, sides.base, copies.enter_context(repository.copy_at(sides.base, head or "HEAD")))
+            if head:
+                newer = _Side(selection, head, copies.enter_context(repository.copy_at(head)))
+        diffs, errors = [], list[Diagnostic]()
+        for folder in sorted({*older.folders(), *newer.folders()}):
+            for before, after in _pairs(older, newer, folder, base_target):
+                diffs.append(compare(before, after))
+                errors += newer.errors_of(after) if after else ()
+    if not diffs:
+        raise selection.nothing_found()
+    return Comparison(sides, diffs, errors)
+
+
+def _pairs(
+    older: _Side, newer: _Side, folder: Path, base_target: str | None
+) -> Iterator[tuple[Bundle | None, Bundle | None]]:
+    chosen, options = newer.selection, newer.selection.project.options
+    heads = newer.targets(folder, options.target, every=chosen.all_targets, may_lack=chosen.recursive)
+    if chosen.all_targets and not base_target:
+        bases = {bundle.target: bundle for bundle in older.targets(folder, None, every=True)}
+        yield from ((bases.pop(bundle.target, None), bundle) for bundle in heads)
+        yield from ((bundle, None) for bundle in bases.values())
+        return
+    target = base_target or (heads[0].target if heads else options.target)
+    base = next(iter(older.targets(folder, target, may_lack=chosen.recursive or not base_target)), None)
+    yield from ((base, bundle) for bundle in heads)
+    if base and not heads:
+        yield base, None
+
+
+class _Side(NamedTuple):
+    """A revision, or the working tree. Folders are named by their place in the working tree."""
+
+    selection: Selection
+    revision: str = ""
+    copy: Copy | None = None
+
+    def folders(self) -> list[Path]:
+        start = self.selection.start
+        if self.copy is None or not self.selection.recursive:
+            return self.selection.folders()
+        copied = self.copy.place_of(start)
+        return [start / folder.relative_to(copied) for folder in find_bundles(copied)] if copied.is_dir() else []
+
+    def targets(self, folder: Path, target: str | None, *, every: bool = False, may_lack: bool = False) -> list[Bundle]:
+        place, project = self.copy.place_of(folder) if self.copy else folder, self.selection.project
+        if root_file(place) is None and not is_dbx_project(place):
+            return []
+        # A revision may not declare a variable yet, which is an error with --var and not in the environment.
+        variables = project.options.variables
+        with project.variant(
+            place, target=target, offline=True, local=False, variables={} if self.copy else variables
+        ) as own:
+            if self.copy:
+                own.environment = self.copy.prepare(folder) | {f"BUNDLE_VAR_{k}": v for k, v in variables.items()}
+            own.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Mutators must leave nothing in the working tree.
+            bundles = list(Selection(own, every, recursive=may_lack).targets_in(place))
+        for bundle in bundles:
+            if not bundle.is_resolved:
+                raise DabwrightError(*self.errors_of(bundle))
+        return bundles
+
+    def errors_of(self, bundle: Bundle) -> list[Diagnostic]:
+        if (copy := self.copy) is None:
+            return bundle.errors
+
+        def in_revision(at: Location) -> Location:
+            """As `git show` takes it. The copy is gone by the time that this is read."""
+            if not Path(at.file).is_relative_to(copy.top):
+                return at
+            return at._replace(file=f"{self.revision}:{relative_path(at.file, copy.top)}")
+
+        return [
+            found._replace(
+                locations=tuple(map(in_revision, found.locations)),
+                notes=(
+                    *(Note(text, at and in_revision(at)) for text, at in found.notes),
+                    Note(f"in revision {self.revision}"),
+                ),
+            )
+            for found in bundle.errors
+        ]

@@ -1,0 +1,297 @@
+"""The checks that the official CLI makes too: on the configuration as written, and on particular resource types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from dabwright.host.patterns import is_glob
+from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.identity import PRINCIPAL_FIELDS
+from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, tasks_of
+from dabwright.model.libraries import is_local_library
+from dabwright.model.origins import BUILT_IN
+from dabwright.model.references import REFERENCE, has_reference, is_reference
+from dabwright.model.tree import KeyPath, Node
+from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES
+
+REFERENCE_IN_LOGIN = Check(
+    "reference-in-login",
+    WARNING,
+    "A `${...}` in a setting that is needed to log in, which comes first.",
+    preflight=False,
+)
+REFERENCE_IN_NAME = Check(
+    "reference-in-name", WARNING, "A `${...}` in the bundle's name, which locates its state.", preflight=False
+)
+PATTERN_IN_ROOT = Check("pattern-in-root", ERROR, "A bundle whose path holds `*`, `?` or `[`.", preflight=False)
+TERRAFORM_ENGINE = Check("terraform-engine", WARNING, "`bundle.engine` asks for Terraform.", preflight=False)
+
+_LOGIN_VARIABLES = {
+    "host": "DATABRICKS_HOST",
+    "profile": "DATABRICKS_CONFIG_PROFILE",
+    "auth_type": "DATABRICKS_AUTH_TYPE",
+    "metadata_service_url": "DATABRICKS_METADATA_SERVICE_URL",
+    "client_id": "DATABRICKS_CLIENT_ID",
+    "google_service_account": "DATABRICKS_GOOGLE_SERVICE_ACCOUNT",
+    "azure_workspace_resource_id": "DATABRICKS_AZURE_RESOURCE_ID",
+    "azure_use_msi": "ARM_USE_MSI",
+    "azure_client_id": "ARM_CLIENT_ID",
+    "azure_tenant_id": "ARM_TENANT_ID",
+    "azure_environment": "ARM_ENVIRONMENT",
+    "azure_login_app_id": "DATABRICKS_AZURE_LOGIN_APP_ID",
+    "account_id": "DATABRICKS_ACCOUNT_ID",
+    "workspace_id": "DATABRICKS_WORKSPACE_ID",
+}
+# These are read before variables have values.
+_EARLY_BLOCKS = (("bundle",), ("bundle", "git"), ("git",), ("workspace",), ("sync",), ("sync", "*"), ("variables",))
+_VERSION_BOUND = r"(>=|<=|>|<|!=)? ?(\d+\.\d+\.\d+(-\w+)?|\d+\.\d+\.\*|\d+\.\*)"
+
+
+def check_definitions(bundle: Bundle) -> None:
+    """What must hold whichever target is chosen."""
+    config = bundle.config
+    pin = config.get("bundle", "databricks_cli_version")
+    if pin and pin.value and not re.fullmatch(f"{_VERSION_BOUND}(, {_VERSION_BOUND})?", pin.value):
+        hint = 'write it like ">= 0.218.0" or ">= 0.218.0, < 2.0.0".'
+        path: KeyPath = ("bundle", "databricks_cli_version")
+        bundle.error("cli-version", f'"{pin.value}" is not a version constraint', pin, path=path, hint=hint)
+
+    definitions = config.select(("resources", "*", "*"))
+    for path, node in definitions + config.select(("targets", "*", "resources", "*", "*")):
+        if has_reference(path[-1]):
+            hint = "use the reference in the resource's name, or generate keys in a *.yml.j2 template."
+            bundle.error("reference-in-key", f'the key "{path[-1]}" holds a reference', node, path=path, hint=hint)
+
+    for pattern in _EARLY_BLOCKS:
+        for path, node in config.select(pattern) + config.select(("targets", "*", *pattern)):
+            if is_reference(node.value):
+                summary = f"{path[-1]} cannot be a reference, because it is read before variables have values"
+                hint = "write it out, and use references in its values."
+                bundle.error("reference-as-block", summary, node, path=path, hint=hint)
+
+    if is_glob(str(bundle.root)):
+        summary = f"{bundle.root} has *, ? or [ in its path, which the official CLI takes for a pattern"
+        bundle.report(PATTERN_IN_ROOT, summary, hint="rename or move the folder.")
+
+    first_use: dict[object, tuple[KeyPath, Node]] = {}
+    for path, node in definitions + config.select(("scripts", "*")):
+        first_path, earlier = first_use.setdefault(path[-1], (path, node))
+        if earlier is not node:
+            hint = "rename one: keys are unique across all resource types and scripts."
+            summary = f'the key "{path[-1]}" is used twice'
+            bundle.error("duplicate-key", summary, node, earlier, path=first_path, hint=hint)
+
+
+def check_settings(bundle: Bundle) -> None:
+    """What must hold of the chosen target, while references are still as written."""
+    config = bundle.config
+    for resource in bundle.resources():
+        if resource.node.value is None:
+            hint = "indent its fields under the key, or remove the key."
+            bundle.error("empty-resource", f"{resource.key} is empty", resource.node, path=resource.path, hint=hint)
+    for field, variable in _LOGIN_VARIABLES.items():
+        if (node := config.get("workspace", field)) and has_reference(node.value):
+            hint = f"set {variable}, or write the value in each target."
+            summary = f"references are not resolved in workspace.{field} when logging in"
+            bundle.report(REFERENCE_IN_LOGIN, summary, node, path=("workspace", field), hint=hint)
+    if has_reference(bundle.name):
+        summary = "the bundle's name holds a reference, so each value of it makes a separate deployment"
+        hint = "use a fixed name, and vary presets.name_prefix."
+        bundle.report(REFERENCE_IN_NAME, summary, config.get("bundle", "name"), path="bundle.name", hint=hint)
+    _check_engine(bundle)
+    _check_scripts(bundle)
+    _check_secret_values(bundle)
+
+
+def _check_engine(bundle: Bundle) -> None:
+    engine = bundle.config.get("bundle", "engine")
+    if engine is None or engine.value in ("", "direct"):
+        return
+    if engine.value == "terraform":
+        summary = "the Terraform engine is deprecated, and dabwright deploys without it"
+        hint = "run `dabwright deployment migrate`, then remove this line."
+        bundle.report(TERRAFORM_ENGINE, summary, engine, path="bundle.engine", hint=hint)
+    else:
+        bundle.error("engine", f'unknown engine "{engine.value}"', engine, path="bundle.engine", hint='use "direct".')
+
+
+def _check_scripts(bundle: Bundle) -> None:
+    for path, script in bundle.config.select(("scripts", "*")):
+        content = script.get("content")
+        if content is None or not content.value:
+            bundle.error("script", f"the script {path[-1]} has no content", script, path=(*path, "content"))
+        elif found := REFERENCE.search(content.value):
+            hint = "set a variable under the script's env, and use it as $NAME."
+            summary = f"{found[0]} cannot be used in a script's content"
+            bundle.error("script", summary, content, path=(*path, "content"), hint=hint)
+        for at, value in script.select(("env", "*"), path):
+            for name in REFERENCE.findall(value.value):
+                if name.partition(".")[0] not in ("bundle", "workspace", "var", "variables"):
+                    hint = "only ${bundle...}, ${workspace...} and ${var...} are known when a script runs."
+                    bundle.error("script", f"${{{name}}} cannot be used in a script's env", value, path=at, hint=hint)
+
+
+def _check_secret_values(bundle: Bundle) -> None:
+    """These errors name the line but quote none of it, since it may hold the secret."""
+    for secret in bundle.resources("secrets"):
+        value, path = secret.node.get("value"), (*secret.path, "value")
+        hint = "use a variable with no default, and set it with BUNDLE_VAR_<name>."
+        if value is None or not is_reference(value.value):
+            summary = "a secret's value must be one ${var...}"
+            bundle.error("secret-in-file", summary, value or secret.node, path=path, hint=hint)
+        elif default := bundle.config.get("variables", value.value[2:-1].removeprefix("var."), "default"):
+            if default.text():
+                bundle.file_secrets[default.text()] = secret.key
+            summary = "a secret's variable must have no default"
+            bundle.error("secret-in-file", summary, default, value, path=path, hint=hint)
+
+
+UNDEFINED_JOB_CLUSTER = Check(
+    "undefined-job-cluster", WARNING, "A task names a job cluster that its job lacks.", preflight=False, raised=True
+)
+NO_COMPUTE = Check("no-compute", ERROR, "A task that needs a cluster or an environment names none.", preflight=False)
+OLD_RUNTIME_FOR_WHEEL = Check(
+    "old-runtime-for-wheel", ERROR, "A local library on a runtime too old to install workspace files.", preflight=False
+)
+SINGLE_NODE = Check(
+    "single-node", WARNING, "A cluster with no workers that is not set up as one node.", preflight=False
+)
+APP_PERMISSION = Check(
+    "app-permission", WARNING, "A permission list that would remove an app's own access.", preflight=False
+)
+
+# A notebook with no compute runs serverless.
+_NEED_COMPUTE = frozenset(("python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"))
+_GRANTED_TO_APPS = ("job", "sql_warehouse", "serving_endpoint", "experiment", "postgres", "uc_securable")
+_REQUIRED = {"dashboards": ("display_name", "warehouse_id"), "sql_warehouses": ("name",)}
+_READ_ONLY: dict[str, tuple[tuple[str, ...], ...]] = {
+    "dashboards": (("etag",),),
+    "genie_spaces": (("etag",),),
+    "job_runs": (("idempotency_token",),),
+    **dict.fromkeys(("jobs", "pipelines"), (("deployment", "deployment_id"), ("deployment", "version_id"))),
+}
+
+
+def check_resources(bundle: Bundle) -> None:
+    resources = list(bundle.resources())
+    for resource in resources:
+        _check_fields(bundle, resource)
+        if check := _BY_TYPE.get(resource.type):
+            check(bundle, resource)
+    for cluster in clusters_of(resources):
+        _check_single_node(bundle, cluster)
+    _check_app_folders(bundle)
+
+
+def _check_fields(bundle: Bundle, resource: Resource) -> None:
+    node = resource.node
+    for field in _REQUIRED.get(resource.type, ()):
+        if not node.text(field).strip():
+            bundle.error("required", f"{resource.key} needs a {field}", node, path=resource.path)
+    for path in _READ_ONLY.get(resource.type, ()):
+        if node.text(*path):
+            summary = f"{path[-1]} is set by the deploy"
+            at = resource.path if path == ("etag",) else (*resource.path, *path)
+            bundle.error("read-only", summary, node.get(*path), node, path=at, hint="remove it.")
+    for index, grant in enumerate(node.items("grants")):
+        for field in ("principal", "privileges"):
+            if not grant.read(field):
+                bundle.error("required", f"this grant has no {field}", grant, path=(*resource.path, "grants", index))
+
+
+def _check_job(bundle: Bundle, job: Resource) -> None:
+    clusters = {entry.text("job_cluster_key"): entry for entry in job.node.items("job_clusters")}
+    for path, task in tasks_of(job):
+        fields = task.value
+        key = fields.get("job_cluster_key")
+        if key is not None and key.value not in clusters:
+            hint = did_you_mean(key.value, clusters) or "define it under the job's job_clusters."
+            summary = f'the job has no job cluster "{key.value}"'
+            bundle.report(UNDEFINED_JOB_CLUSTER, summary, key, path=(*path, "job_cluster_key"), hint=hint)
+        if fields.keys().isdisjoint(COMPUTE_FIELDS) and not _NEED_COMPUTE.isdisjoint(fields):
+            hint = "set job_cluster_key, environment_key, existing_cluster_id or new_cluster."
+            bundle.report(NO_COMPUTE, f'the task "{task.text("task_key")}" has no compute', task, path=path, hint=hint)
+        if "libraries" in fields:
+            _check_runtime_for_libraries(bundle, task, path, clusters.get(task.text("job_cluster_key"), task))
+
+
+def _check_runtime_for_libraries(bundle: Bundle, task: Node, path: KeyPath, holder: Node) -> None:
+    shared = task.text("existing_cluster_id").removeprefix("${resources.clusters.").removesuffix(".id}")
+    cluster = holder.get("new_cluster") or bundle.config.get("resources", "clusters", shared)
+    version = cluster.get("spark_version") if cluster else None
+    major, minor, *_ = f"{version.value if version else ''}..".split(".")
+    if not (major.isdecimal() and minor.isdecimal()) or (int(major), int(minor)) >= FIRST_WITH_WORKSPACE_LIBRARIES:
+        return
+    local = any(is_local_library(entry.text("whl") or entry.text("jar")) for entry in task.items("libraries"))
+    if local and not bundle.config.read("experimental", "python_wheel_wrapper"):
+        summary = f"runtime {major}.{minor} cannot install the local libraries of {task.text('task_key')}"
+        bundle.report(OLD_RUNTIME_FOR_WHEEL, summary, version, task, path=path, hint="use runtime 13.3 or later.")
+
+
+def _check_single_node(bundle: Bundle, cluster: Cluster) -> None:
+    node = cluster.node
+    workers = node.value.get("num_workers")
+    if workers is None or workers.value != 0 or workers.layer is BUILT_IN:
+        return
+    if node.read("is_single_node") is True or node.text("policy_id"):
+        return
+    if (
+        node.text("spark_conf", "spark.databricks.cluster.profile") != "singleNode"
+        or not node.text("spark_conf", "spark.master").startswith("local")
+        or node.text("custom_tags", "ResourceClass") != "SingleNode"
+    ):
+        summary = "this cluster has no workers, but is not set up as a single node, so Spark jobs would wait for ever"
+        hint = "add workers, or set `is_single_node: true` with `kind: CLASSIC_PREVIEW`."
+        bundle.report(SINGLE_NODE, summary, node.location, workers, path=cluster.path, hint=hint)
+
+
+def _check_job_run(bundle: Bundle, run: Resource) -> None:
+    for path, trigger in run.node.select(("lifecycle", "triggers", "*"), run.path):
+        if trigger.read("on_bundle_deploy") is not True:
+            place = trigger.get("on_bundle_deploy") or trigger
+            bundle.error("run-trigger", "a trigger must set `on_bundle_deploy: true`", place, path=path)
+        elif run.node.read("lifecycle", "prevent_destroy"):
+            summary = "a run that repeats on every deploy cannot have prevent_destroy"
+            bundle.error("run-trigger", summary, run.node.get("lifecycle"), path=path, hint="keep one of them.")
+
+
+def _check_secret_scope(bundle: Bundle, scope: Resource) -> None:
+    for path, entry in scope.node.select(("permissions", "*"), scope.path):
+        if not any(entry.text(field) for field in PRINCIPAL_FIELDS):
+            hint = "set user_name, group_name or service_principal_name."
+            bundle.error("required", "this permission names no one", entry, scope.node, path=path, hint=hint)
+
+
+def _check_app(bundle: Bundle, app: Resource) -> None:
+    if bool(app.node.text("source_code_path")) == (app.node.read("git_source") is not None):
+        summary = f"the app {app.key} needs exactly one of source_code_path and git_source"
+        bundle.error("app-source", summary, app.node, path=app.path)
+    own_principal = f"${{resources.apps.{app.key}.service_principal_client_id}}"
+    fields = (field for kind in _GRANTED_TO_APPS for _, field in app.node.select(("resources", "*", kind, "*")))
+    for field in fields:
+        used = re.search(r"\$\{resources\.(\w+)\.([^.]+)\.\w+\}", field.text())
+        listed = bundle.config.items("resources", used[1], used[2], "permissions") if used else ()
+        if used and listed and all(entry.text("service_principal_name") != own_principal for entry in listed):
+            summary = (
+                f"the next deploy would remove the app's access to {used[1]}.{used[2]}, which lists its permissions"
+            )
+            hint = f"add `service_principal_name: {own_principal}` to that list."
+            bundle.report(APP_PERMISSION, summary, app.node, field, path=app.path, hint=hint)
+
+
+def _check_app_folders(bundle: Bundle) -> None:
+    first_use: dict[str, Node] = {}
+    for path, folder in bundle.config.select(("resources", "apps", "*", "source_code_path")):
+        if (earlier := first_use.setdefault(folder.value, folder)) is not folder:
+            hint = "give each app its own folder."
+            bundle.error("app-source", "two apps have the same source_code_path", folder, earlier, path=path, hint=hint)
+
+
+_BY_TYPE: dict[str, Callable[[Bundle, Resource], None]] = {
+    "jobs": _check_job,
+    "job_runs": _check_job_run,
+    "secret_scopes": _check_secret_scope,
+    "apps": _check_app,
+}

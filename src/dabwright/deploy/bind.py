@@ -1,0 +1,112 @@
+"""Changing what the state holds, and no resource: `deployment bind`, `unbind` and `migrate`."""
+
+from __future__ import annotations
+
+from dabwright.client.http import Client
+from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.inventory import find_key, find_resource
+from dabwright.deploy.plan.guards import record_protection, require_yes
+from dabwright.deploy.plan.planner import plan_deploy, require_supported
+from dabwright.deploy.plan.text import plan_as_text
+from dabwright.deploy.state.format import PARTS, Key, StateEntry
+from dabwright.deploy.state.lock import Lock
+from dabwright.host.console import Console
+from dabwright.host.signals import sigterm_interrupts
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import failure
+from dabwright.model.plain_data import only
+from dabwright.model.wording import counted
+
+
+def bind(
+    bundle: Bundle,
+    client: Client,
+    name: str,
+    id: str,
+    console: Console,
+    *,
+    auto_approve: bool = False,
+    force_lock: bool = False,
+) -> None:
+    """Make an existing resource the one that a key stands for. The next deploy brings it in line."""
+    resource, deployment = find_resource(bundle, name), Deployment(bundle, client, console)
+    key = Key(resource.type, resource.key)
+    require_supported([key], {}, deployment.handlers, "bind it with the official CLI, which shares this state.")
+    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+        deployment.require_direct_state()
+        journal, store = deployment.journal, deployment.store
+        _make_room(deployment, key, id)
+        remote = deployment.handlers[key].read(id)
+        if remote is None:
+            summary = f"the workspace has none of its {key.type} with the id {id}"
+            raise failure("not-found", summary, hint="check the id and the target.")
+        store.put(key, StateEntry(id, only(remote, "etag")))
+        planned = plan_deploy(deployment, [str(key)], moves=False, adopts=False)
+        step = planned.steps[key]
+        step.adopted = deployment.handlers[key].describe(id, remote)
+        planned.steps = {key: step}
+        if step.action != "skip" and not auto_approve:
+            changes = plan_as_text(planned, bundle.root).partition("\n\n")[0].splitlines()
+            require_yes(console, [f"After binding, the next deploy will change {id}:", *changes])
+            lock.require_held()
+        store.put(step.key, step.configured_entry)
+        store.unbound.discard((key.type, id))
+        record_protection(deployment, planned)
+        journal.close(is_locked=lock.enabled)
+    console.say(f"Bound {key} to {id}. Run `dabwright deploy` to bring it in line with the bundle.")
+
+
+def unbind(bundle: Bundle, client: Client, name: str, console: Console, *, force_lock: bool = False) -> None:
+    """Let a resource go: it stays in the workspace, and is never adopted again."""
+    deployment = Deployment(bundle, client, console)
+    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+        deployment.require_direct_state()
+        journal, store = deployment.journal, deployment.store
+        key = find_key([*store.entries, *(Key(it.type, it.key) for it in bundle.resources())], name)
+        if key not in store.entries:
+            console.say(f"{key} is not bound to anything")
+            return
+        id = store.entries[key].id
+        _drop(deployment, key)
+        store.unbound.add((key.type, id))
+        journal.close(is_locked=lock.enabled)
+    console.say(f"Unbound {key} from {id}, which stays in the workspace.")
+
+
+def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_lock: bool = False) -> None:
+    """Turn a Terraform state into the format of the direct engine."""
+    deployment = Deployment(bundle, client, console)
+    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+        store = deployment.store
+        if store.state.engine != "terraform":
+            console.say(f"Nothing to migrate: target {bundle.target} has no Terraform state")
+            return
+        hint = "run `databricks bundle deployment migrate`, and deploy once with it."
+        require_supported(store.entries, {}, deployment.handlers, hint)
+        configured = [str(key) for key in store.entries if not key.part and deployment.is_configured(key)]
+        if configured:
+            planned = plan_deploy(deployment, configured, moves=False, adopts=False)
+            for step in planned.steps.values():
+                store.put(step.key, step.configured_entry)
+            record_protection(deployment, planned)
+        store.leave_terraform(is_locked=lock.enabled)
+    count = sum(not key.part for key in store.entries)
+    console.say(f"Migrated {counted(count, 'resource')}. Run `dabwright plan` to see what a deploy would change.")
+
+
+def _make_room(deployment: Deployment, key: Key, id: str) -> None:
+    """A key that has left the configuration gives up its id, which is how a rename is told by hand."""
+    entries = deployment.store.entries
+    if key in entries:
+        hint = f"run `dabwright deployment unbind {key.name}` first."
+        raise failure("already-bound", f"{key} is already bound to {entries[key].id}", hint=hint)
+    for holder in [it for it, entry in entries.items() if (it.type, it.part, entry.id) == (key.type, "", id)]:
+        if deployment.is_configured(holder):
+            summary = f"{id} is already bound to {holder}"
+            raise failure("already-bound", summary, hint="one resource cannot have two keys.")
+        _drop(deployment, holder)
+
+
+def _drop(deployment: Deployment, key: Key) -> None:
+    for part in ("", *PARTS):
+        deployment.store.put(key._replace(part=part), None)

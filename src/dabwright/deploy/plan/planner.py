@@ -1,0 +1,314 @@
+"""Configuration, state and workspace in; a plan out. Nothing is changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.handlers.base import Found, Handler
+from dabwright.deploy.handlers.registry import Handlers
+from dabwright.deploy.inventory import find_key
+from dabwright.deploy.plan.actions import Plan, Step
+from dabwright.deploy.plan.references import UNKNOWN, ResourceReference
+from dabwright.deploy.plan.wanted import Wanted, field_of, read_wanted
+from dabwright.deploy.state.drift import Action, Differ, FieldChange, strongest
+from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
+from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, Note, diagnose, failure
+from dabwright.model.plain_data import JsonObject, only, value_at
+from dabwright.model.tree import KeyPath
+from dabwright.policies.filled_values import PolicyValues
+
+_CONTAINERS = ("catalogs", "schemas")
+
+
+def plan_deploy(deployment: Deployment, select: Sequence[str] = (), *, moves: bool = True, adopts: bool = True) -> Plan:
+    wanted = read_wanted(deployment.bundle, deployment.handlers)
+    for key, it in wanted.items():
+        if key.type == "model_serving_endpoints":
+            deployment.store.redactor.learn(it.settings.value)
+    for key in [key for key in deployment.store.entries if deployment.holds_a_namesake(key)]:
+        deployment.store.put(key, None)  # Its own file adopts it again by name.
+    planner = _Planner(deployment)
+    selected = select_keys(select, wanted, planner.entries)
+    hint = "leave them out with --select, or deploy them with the official CLI, which shares this state."
+    require_supported(selected & wanted.keys(), wanted, deployment.handlers, hint)
+    moved = find_moves(deployment, wanted) if moves else {}
+    absent = [key for key in planner.entries if key not in wanted and key in selected]
+    planner.add_wanted({key: it for key, it in wanted.items() if key in selected}, moved)
+    planner.add_absent([key for key in absent if key in planner.entries and key.resource not in moved.values()])
+    planner.read(adopts=adopts)
+    planner.decide()
+    planner.plan.not_selected += len({*wanted, *planner.entries} - selected)
+    return planner.plan
+
+
+def plan_destroy(deployment: Deployment) -> Plan:
+    planner = _Planner(deployment)
+    hint = "destroy with the official CLI, or first give them up with `dabwright deployment unbind`."
+    require_supported(planner.entries, {}, deployment.handlers, hint)
+    planner.add_absent(list(planner.entries), is_destroy=True)
+    planner.read(adopts=False)
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._recovery = deployment.recovery
+        self._handlers = deployment.handlers
+        store = deployment.store
+        self.entries = {
+            key: it._replace(settings=store.redactor.reveal(it.settings)) for key, it in store.entries.items()
+        }
+        self.plan = Plan(store.state.lineage if store.state.serial else "", store.state.serial, {}, store.redactor)
+        self._steps = self.plan.steps
+        self._remotes = deployment.remotes
+        self._policies = PolicyValues(deployment.client)
+        self._comparisons: dict[tuple[str, str], Differ] = {}
+
+    def add_wanted(self, wanted: Mapping[Key, Wanted], moved: Mapping[Key, Key]) -> None:
+        for key, it in wanted.items():
+            step = Step(key, "skip", self.entries.get(key), it)
+            if (earlier := moved.get(key.resource)) and earlier._replace(part=key.part) in self.entries:
+                step.entry = self.entries.pop(earlier._replace(part=key.part))
+                step.moved_from = None if key.part else earlier
+            if key in self._recovery.adopted:
+                step.note = "created by a deploy that was interrupted"
+            # `grants: []` revokes what the bundle granted before, and otherwise asks for nothing.
+            if step.entry or key.part != "grants" or it.settings.value[EMBEDDED_LIST]:
+                self._steps[key] = step
+        for key, earlier in moved.items():
+            for part in PARTS if key in wanted else ():
+                self.entries.pop(earlier._replace(part=part), None)
+
+    def add_absent(self, keys: Collection[Key], *, is_destroy: bool = False) -> None:
+        deployment = self._deployment
+        for key in keys:
+            is_elsewhere = not deployment.is_configured(key) or deployment.holds_a_namesake(key)
+            is_elsewhere = is_elsewhere and key not in self._recovery.duplicates
+            is_shared = is_elsewhere and key.resource in deployment.store.shared
+            is_kept = (is_elsewhere and deployment.adoption.keep_absent) or (is_shared and is_destroy)
+            if is_kept or key.resource not in self._handlers:
+                if deployment.bundle.options.workflows:
+                    self.plan.not_selected += 1
+                elif not key.part:
+                    self.plan.left_alone.append(key)
+                continue
+            step = self._steps[key] = Step(key, "delete", self.entries[key], only_forgets=bool(key.part) or is_shared)
+            step.is_spared = is_shared
+            if key in self._recovery.duplicates:
+                step.note = "a duplicate, left by a deploy that was interrupted"
+            elif is_shared and not key.part:
+                step.note = "it stays in the workspace, since another deployment file or branch may define it"
+            elif key.part and not is_elsewhere and not is_destroy:
+                step.note = "no longer managed; nothing is revoked"
+
+    def read(self, *, adopts: bool) -> None:
+        steps = self._steps
+        self._read([step for step in steps.values() if not step.only_forgets])
+        if adopts and (names := self._deployment.adoption.by_name):
+            homeless = {
+                key: it.wanted
+                for key, it in steps.items()
+                if it.wanted and not key.part and (key.type, key.name) in names and it.remote is None
+            }
+            adopted = find_adoptions(self._deployment, homeless)
+            for key, found in adopted.items():
+                steps[key].entry, steps[key].adopted = StateEntry(found.id, {}), found
+            self._read([steps[key] for key in adopted])
+        for step in steps.values():
+            if step.action == "delete" and not step.only_forgets and step.remote is None:
+                step.only_forgets, step.note = True, "already gone"
+
+    def _read(self, steps: list[Step]) -> None:
+        self._remotes.read(step.address for step in steps if step.entry)
+        for step in steps:
+            step.remote = self._remotes.get(step.address)
+
+    def decide(self) -> None:
+        """In rounds, each of the steps whose dependencies are decided, so that second looks can be taken together."""
+        rounds: list[list[tuple[Step, Wanted]]] = []
+        depth: dict[Key, int] = {}
+        for key, step in self._steps.items():
+            if step.wanted:
+                depth[key] = max((depth.get(it.key, -1) + 1 for it in step.wanted.depends_on), default=0)
+                if depth[key] == len(rounds):
+                    rounds.append([])
+                rounds[depth[key]].append((step, step.wanted))
+        for steps in rounds:
+            for step, wanted in steps:
+                wanted.settings.fill(partial(self._known_now, wanted))
+                self._decide(step, wanted)
+            doubtful = [(step, wanted) for step, wanted in steps if self._needs_second_look(step)]
+            self._remotes.read_singly([step.address for step, _ in doubtful])
+            for step, wanted in doubtful:
+                step.remote = self._remotes[step.address]
+                self._decide(step, wanted)
+
+    def _needs_second_look(self, step: Step) -> bool:
+        """A listing's word is not taken that someone changed the resource."""
+        return step.address in self._remotes.from_listing and any(it.remote != it.old for it in step.effective_changes)
+
+    def _decide(self, step: Step, wanted: Wanted) -> None:
+        key, new, handler = step.key, wanted.settings.value, self._handlers[step.key]
+        if (
+            step.entry is None
+            or step.remote is None
+            or (key.part and self._steps[key.resource].action in ("create", "recreate"))
+        ):
+            step.action, step.changes = "create", ()
+            step.note = "it was deleted in the workspace" if step.entry and not key.part else ""
+            return
+        if (key.type, key.part) not in self._comparisons:
+            comparison = Differ(handler.shape, handler.type.drift, handler.id_fields, self._policies.fills)
+            self._comparisons[key.type, key.part] = comparison
+        # An entry that was taken over has an id, but not the settings that it was deployed with.
+        old = only(new, *handler.id_fields) | step.entry.settings
+        changes = self._comparisons[key.type, key.part].changes(old, new, step.remote)
+        step.changes = [handler.reconsider(change, new, step.remote) for change in changes]
+        if handler.api.securable and not key.part:
+            self._follow_container(step, step.entry, wanted)
+        step.action = strongest(step.changes)
+
+    def _follow_container(self, step: Step, entry: StateEntry, wanted: Wanted) -> None:
+        """What is in a catalog or schema is renamed with it, and deleted with it."""
+        for dependency in wanted.depends_on:
+            outer = self._steps.get(dependency.key)
+            if outer and outer.entry and outer.key.type in _CONTAINERS and entry.id.startswith(f"{outer.entry.id}."):
+                if outer.action == "update_id":
+                    step.changes = [
+                        it._replace(action="update_id") if it.path == ("catalog_name",) else it for it in step.changes
+                    ]
+                elif outer.action == "recreate" and strongest(step.changes) != "recreate":
+                    field = "catalog_name" if outer.key.type == "catalogs" else "schema_name"
+                    name = wanted.settings.value.get(field)
+                    step.changes = [
+                        *step.changes,
+                        FieldChange((field,), name, name, name, "recreate", "container_recreated"),
+                    ]
+                    step.note = f"it is in {outer.key}, which is recreated"
+
+    def _known_now(self, user: Wanted, reference: ResourceReference, path: KeyPath) -> Any:
+        target = self._steps.get(reference.target)
+        if target is None or target.wanted is None:
+            raise failure("unknown-reference", f"{reference.text} is not set", user.place(path))
+        handler = self._handlers[target.key]
+        field = field_of(reference, handler)
+        if field == ("id",):
+            return target.entry.id if target.entry and target.keeps_id else UNKNOWN
+        if (value := target.wanted.settings.get(field)) is not None:
+            return value
+        if target.action != "skip" and field[0] not in _lasting_fields(handler, target.action):
+            return UNKNOWN
+        if (value := value_at(target.remote, field)) is None:
+            summary = f"{reference.text} is not set, in the bundle or in the workspace"
+            raise failure("unknown-reference", summary, user.place(path))
+        return value
+
+
+def _lasting_fields(handler: Handler, action: Action) -> list[str]:
+    """Those that the action leaves as they are. An unknown value would needlessly recreate what refers to it."""
+    api, immutable = handler.api, handler.type.drift.recreate.split()
+    if action in ("update", "resize"):
+        return [api.id_field, api.permissions_id, *api.stable.split(), *immutable]
+    return immutable if action == "update_id" else []
+
+
+def find_moves(deployment: Deployment, wanted: Mapping[Key, Wanted]) -> dict[Key, Key]:
+    """The earlier key of each renamed one: the only new key and the only vanished key that share a resource name."""
+    entries, handlers = deployment.store.entries, deployment.handlers
+
+    def by_name(resources: Iterable[tuple[Key, JsonObject]]) -> dict[tuple[str, str], list[Key]]:
+        keys = defaultdict(list)
+        for key, settings in resources:
+            if not key.part and key in handlers:
+                keys[key.type, handlers[key].name(settings)].append(key)
+        return keys
+
+    added = by_name((key, it.settings.value) for key, it in wanted.items() if key not in entries)
+    vanished = by_name(
+        (key, _named(deployment, key)) for key in entries if key not in wanted and added and not key.part
+    )
+    return {keys[0]: vanished[name][0] for name, keys in added.items() if len(keys) == len(vanished.get(name, ())) == 1}
+
+
+def _named(deployment: Deployment, key: Key) -> JsonObject:
+    """An entry that came from Terraform has no settings, so the resource itself is asked."""
+    entry, handlers = deployment.store.entries[key], deployment.handlers
+    if key not in handlers or handlers[key].name_fields[0] in entry.settings:
+        return deployment.store.redactor.reveal(entry.settings)
+    return handlers[key].read(entry.id) or {}
+
+
+def find_adoptions(deployment: Deployment, homeless: Mapping[Key, Wanted]) -> dict[Key, Found]:
+    """For each of these keys, the one resource of its name that no other key holds."""
+    store, adopted, problems = deployment.store, {}, []
+    taken = {(key.type, entry.id) for key, entry in store.entries.items()} | store.unbound
+    for type_name in sorted({key.type for key in homeless}):
+        handler = deployment.handlers[Key(type_name, "")]
+        names = {key: handler.name(it.settings.value) for key, it in homeless.items() if key.type == type_name}
+        found = defaultdict(list)
+        for it in handler.find(set(names.values())):
+            if (type_name, it.id) not in taken:
+                found[it.name].append(it)
+        for key, name in names.items():
+            if candidates := found.pop(name, None):
+                adopted[key] = candidates[0]
+                problems += _objections(key, homeless[key], candidates, handler.home(homeless[key].settings.value))
+    if problems:
+        raise DabwrightError(*problems)
+    return adopted
+
+
+def _objections(key: Key, wanted: Wanted, candidates: list[Found], home: str) -> list[Diagnostic]:
+    first = candidates[0]
+    if len(candidates) > 1:
+        summary = f'{len(candidates)} {key.type} are named "{first.name}", so {key} cannot take one over'
+        notes = [Note(f"{it.id}, created by {it.creator or 'an unknown user'}") for it in candidates]
+        hint = f"choose one with `dabwright deployment bind {key.name} ID`, or delete the others."
+        return [diagnose("adoption-ambiguous", ERROR, summary, wanted.node, notes=notes, hint=hint)]
+    if first.home not in ("", home):
+        summary = f'"{first.name}" ({first.id}) is deployed by another bundle, so {key} cannot take it over'
+        hint = f"rename one of them, or unbind it there and run `dabwright deployment bind {key.name} {first.id}`."
+        return [
+            diagnose(
+                "adoption-foreign", ERROR, summary, wanted.node, notes=[Note(f"its bundle: {first.home}")], hint=hint
+            )
+        ]
+    return []
+
+
+def select_keys(names: Sequence[str], wanted: Mapping[Key, Wanted], deployed: Collection[Key]) -> set[Key]:
+    """The named resources, their permissions and grants, and all that they depend on. No names is everything."""
+    known = {*wanted, *deployed}
+    if not names:
+        return known
+    exact = {str(key): key for key in known}
+    named = [exact.get(name) or find_key(known, name) for name in names]
+    waiting = [key._replace(part=part) for key in named for part in ("", *PARTS)]
+    selected: set[Key] = set()
+    while waiting:
+        if (key := waiting.pop()) in known and key not in selected:
+            selected.add(key)
+            if key in wanted:
+                waiting += [dependency.key for dependency in wanted[key].depends_on]
+    return selected
+
+
+def require_supported(keys: Iterable[Key], wanted: Mapping[Key, Wanted], handlers: Handlers, hint: str) -> None:
+    refused = [
+        diagnose(
+            "unsupported-resource",
+            ERROR,
+            f"dabwright cannot deploy {key.type}, such as {key}",
+            wanted[key].node.key_location if key in wanted else None,
+            hint=hint,
+        )
+        for key in sorted(keys)
+        if key not in handlers and not key.part
+    ]
+    if refused:
+        raise DabwrightError(*refused)

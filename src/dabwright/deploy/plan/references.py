@@ -1,0 +1,118 @@
+"""`${resources.TYPE.KEY.FIELD}`: where a resource's settings hold one, and putting the value in its place."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Final, NamedTuple
+
+from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key
+from dabwright.model.key_paths import parse_path
+from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.references import REFERENCE
+from dabwright.model.schema import Type
+from dabwright.model.tree import KeyPath, PathStep
+
+UNKNOWN: Final = object()  # Not known until the target has been deployed.
+
+_START = "${resources."
+_PLACEHOLDERS = {"int": 0, "float": 0, "bool": False}
+
+
+class ResourceReference(NamedTuple):
+    text: str
+    target: Key
+    field: KeyPath
+
+
+ValueOf = Callable[[ResourceReference, KeyPath], Any]  # Given a reference and where it is used: the value, or UNKNOWN.
+
+
+class PendingSettings:
+    """A resource in the shape of its create request, with the places that still hold a reference."""
+
+    def __init__(self, value: JsonObject, shape: Type) -> None:
+        self.value = value
+        self.shape = shape
+        self.pending: list[KeyPath] = list(_places(value, ())) if _START in json.dumps(value) else []
+
+    def references(self) -> Iterator[tuple[KeyPath, ResourceReference]]:
+        for path in self.pending:
+            for match in REFERENCE.finditer(value_at(self.value, path)):
+                if reference := _parse(match):
+                    yield path, reference
+
+    def get(self, field: KeyPath) -> Any:
+        """The value of a field, None if it is not set, or UNKNOWN."""
+        if any(path[: len(field)] == field[: len(path)] for path in self.pending):
+            return UNKNOWN
+        return value_at(self.value, field)
+
+    def fill(self, lookup: ValueOf) -> None:
+        """Put in the values that `lookup` knows."""
+        self.pending = [path for path in self.pending if not self._fill(path, lookup)]
+
+    def with_placeholders(self) -> JsonObject:
+        """The official CLI reads state and plans into typed fields, where a number cannot hold a reference."""
+        value: JsonObject = json.loads(json.dumps(self.value)) if self.pending else self.value
+        for path in self.pending:
+            if (kind := self.shape.at(*path)) and kind.kind in _PLACEHOLDERS:
+                value_at(value, path[:-1])[path[-1]] = _PLACEHOLDERS[kind.kind]
+        return value
+
+    def _fill(self, path: KeyPath, lookup: ValueOf) -> bool:
+        holder = value_at(self.value, path[:-1])
+        text = holder[path[-1]]
+        references = filter(None, map(_parse, REFERENCE.finditer(text)))
+        values = {reference.text: lookup(reference, path) for reference in references}
+        known = {written: value for written, value in values.items() if value is not UNKNOWN}
+        if text in known:
+            holder[path[-1]] = _converted(known[text], self.shape.at(*path))
+        else:
+            holder[path[-1]] = REFERENCE.sub(lambda match: _as_text(known.get(match[0], match[0])), text)
+        return len(known) == len(values)
+
+
+def from_terraform_names(field: KeyPath, shape: Type) -> KeyPath:
+    """Terraform names lists in the singular, drops `git_`, and indexes single blocks. References may still do so."""
+    steps: list[PathStep] = []
+    kind: Type | None = shape
+    for step in field:
+        if kind and kind.kind == "struct":
+            if step == 0:
+                continue
+            spellings = (step, f"{step}s", f"{str(step)[:-1]}ies", f"git_{step}")
+            step = next((name for name in spellings if name in kind.fields), step)
+        steps.append(step)
+        kind = kind and kind.at(step)
+    return tuple(steps)
+
+
+def _parse(match: re.Match[str]) -> ResourceReference | None:
+    if not match[0].startswith(_START):
+        return None
+    steps = parse_path(match[1])
+    type_name, name, field = steps[1], steps[2] if len(steps) > 2 else "", steps[3:]
+    if len(field) > 1 and field[0] in PARTS:
+        return ResourceReference(match[0], Key(str(type_name), str(name), str(field[0])), (EMBEDDED_LIST, *field[1:]))
+    return ResourceReference(match[0], Key(str(type_name), str(name)), field)
+
+
+def _places(value: Any, path: KeyPath) -> Iterator[KeyPath]:
+    if type(value) is str:
+        if _START in value and any(map(_parse, REFERENCE.finditer(value))):
+            yield path
+    elif type(value) in (dict, list):
+        for step, child in value.items() if type(value) is dict else enumerate(value):
+            yield from _places(child, (*path, step))
+
+
+def _converted(value: Any, kind: Type | None) -> Any:
+    if kind and kind.kind == "int" and type(value) is str and value.isdecimal():
+        return int(value)
+    return _as_text(value) if kind and kind.kind == "str" else json.loads(json.dumps(value))
+
+
+def _as_text(value: Any) -> str:
+    return value if type(value) is str else json.dumps(value)

@@ -1,0 +1,119 @@
+"""What the configuration asks for: each resource and part, its settings, and what it depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from dabwright.deploy.handlers.access import Access
+from dabwright.deploy.handlers.base import Handler
+from dabwright.deploy.handlers.registry import Handlers
+from dabwright.deploy.plan.references import UNKNOWN, PendingSettings, ResourceReference, from_terraform_names
+from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Dependency, Key
+from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose, did_you_mean, failure
+from dabwright.model.schema import type_named
+from dabwright.model.tree import KeyPath, Node
+
+
+class Wanted(NamedTuple):
+    node: Node
+    settings: PendingSettings
+    depends_on: tuple[Dependency, ...]
+
+    def place(self, path: KeyPath) -> Node:
+        """The node of a field, or of the nearest thing above it."""
+        path = path[1:] if path[:1] == (EMBEDDED_LIST,) else path
+        return next(node for length in range(len(path), -1, -1) if (node := self.node.get(*path[:length])))
+
+
+def read_wanted(bundle: Bundle, handlers: Handlers) -> dict[Key, Wanted]:
+    """In an order that has each after what it depends on. References to what the bundle itself sets are filled in."""
+    deployer = bundle.facts.current_user()["userName"]
+    wanted: dict[Key, Wanted] = {}
+    for resource in bundle.resources():
+        for key, node, settings in _entries(resource, handlers, deployer):
+            dependencies = {Dependency(reference.target, reference.text) for _, reference in settings.references()}
+            wanted[key] = Wanted(node, settings, tuple(sorted(dependencies, key=lambda it: (it.key.stored, it.label))))
+    if problems := list(_broken_references(wanted, handlers)):
+        raise DabwrightError(*problems)
+
+    def configured(reference: ResourceReference, _: KeyPath) -> Any:
+        if reference.target not in handlers or reference.field == ("id",):
+            return UNKNOWN
+        value = wanted[reference.target].settings.get(field_of(reference, handlers[reference.target]))
+        return UNKNOWN if value is None else value
+
+    ordered = {key: wanted[key] for key in _in_order(wanted)}
+    for it in ordered.values():
+        it.settings.fill(configured)
+    return ordered
+
+
+def field_of(reference: ResourceReference, handler: Handler) -> KeyPath:
+    """Where the field is in the target's settings, or in what reading it returns."""
+    first, *rest = from_terraform_names(reference.field, handler.shape)
+    return (handler.renamed_fields.get(str(first), first), *rest)
+
+
+def _entries(resource: Resource, handlers: Handlers, deployer: str) -> Iterator[tuple[Key, Node, PendingSettings]]:
+    key, config = Key(resource.type, resource.key), _without_nulls(resource.node)
+    if key not in handlers:
+        yield key, resource.node, PendingSettings(config, type_named("any"))
+        return
+    yield key, resource.node, PendingSettings(handlers[key].settings(config), handlers[key].shape)
+    for part in PARTS:
+        items, part_key = config.get(part), key._replace(part=part)
+        # An empty list of grants revokes them, and a secret scope always has a manager.
+        is_asked_for = bool(items) or (items is not None if part == "grants" else key.type == "secret_scopes")
+        if is_asked_for and part_key in handlers and isinstance(handler := handlers[part_key], Access):
+            settings = PendingSettings(handler.settings_for(key, items or [], deployer), handler.shape)
+            yield part_key, resource.node.get(part) or resource.node, settings
+
+
+def _without_nulls(node: Node) -> Any:
+    value = node.value
+    if type(value) is dict:
+        return {
+            key: v if type(v) is str else _without_nulls(it) for key, it in value.items() if (v := it.value) is not None
+        }
+    return [_without_nulls(item) for item in value if item.value is not None] if type(value) is list else value
+
+
+def _broken_references(wanted: Mapping[Key, Wanted], handlers: Handlers) -> Iterator[Diagnostic]:
+    for key, it in wanted.items():
+        for path, reference in it.settings.references():
+            if reference.target not in wanted:
+                summary = f"{key} refers to {reference.text}, but the bundle has no {reference.target}"
+                hint = did_you_mean(str(reference.target), map(str, wanted))
+            elif reference.target in handlers and not _has_field(handlers[reference.target], reference):
+                summary = f"{key} refers to {reference.text}, but {reference.target.type} have no such field"
+                hint = f"its id is ${{{reference.target.stored}.id}}."
+            else:
+                continue
+            yield diagnose("unknown-reference", ERROR, summary, it.place(path), hint=hint)
+
+
+def _has_field(handler: Handler, reference: ResourceReference) -> bool:
+    if not reference.field:
+        return False
+    field, api = field_of(reference, handler), handler.api
+    if handler.shape.at(*field) or field[0] in (api.id_field, api.permissions_id, "endpoint_details"):
+        return True
+    module, _, name = api.answer.partition(".")
+    # Rare enough to pay for importing the SDK.
+    return bool(name) and field[0] in getattr(import_module(f"databricks.sdk.service.{module}"), name).__annotations__
+
+
+def _in_order(wanted: Mapping[Key, Wanted]) -> Sequence[Key]:
+    graph = {key: [dependency.key for dependency in it.depends_on] for key, it in wanted.items()}
+    try:
+        return list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        place = next(path for path, it in wanted[cycle[0]].settings.references() if it.target == cycle[1])
+        summary = f"resources refer to each other in a circle: {' -> '.join(map(str, cycle))}"
+        hint = "remove one of the references."
+        raise failure("reference-cycle", summary, wanted[cycle[0]].place(place), hint=hint) from None

@@ -1,0 +1,1 @@
+"""What a deployment remembers, in the workspace and in the checkout. The official CLI shares it."""

@@ -1,0 +1,237 @@
+"""The official `resources.json` and its write-ahead log: which resources are deployed, and with what settings."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
+
+from dabwright.model.diagnostics import failure
+from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.version import __version__
+
+# Not a version number, so the official CLI does not compare it with its own.
+WRITER = f"dabwright-{__version__}"
+EMBEDDED_LIST = "__embed__"  # Holds the items of a permissions or grants entry.
+PARTS = ("permissions", "grants")
+
+_WRITTEN_VERSION = 2
+_NEWEST_VERSION = 3
+
+
+class Key(NamedTuple):
+    """A resource, or its permissions or grants, which are deployed as a part of their own."""
+
+    type: str
+    name: str
+    part: str = ""
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
+
+    @property
+    def stored(self) -> str:
+        return f"resources.{self}"
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """What a command line may call it."""
+        return self.name, str(self), self.stored
+
+    @property
+    def resource(self) -> Key:
+        return Key(self.type, self.name)
+
+    @staticmethod
+    def parse(stored: str) -> Key:
+        _, type_name, name = stored.split(".", 2)
+        stem, _, last = name.rpartition(".")
+        return Key(type_name, stem, last) if stem and last in PARTS else Key(type_name, name)
+
+
+class Dependency(NamedTuple):
+    key: Key
+    label: str  # The reference that causes it.
+
+    def to_json(self) -> JsonObject:
+        return {"node": self.key.stored, "label": self.label}
+
+
+class StateEntry(NamedTuple):
+    id: str
+    settings: JsonObject  # The configuration as last deployed, in the shape of the API's create request.
+    depends_on: tuple[Dependency, ...] = ()
+
+    def without_etag(self) -> StateEntry:
+        """For a dashboard that is about to be overwritten, so that our own edit is not taken for someone else's."""
+        return self._replace(settings=without(self.settings, "etag"))
+
+    def to_json(self) -> JsonObject:
+        stored: JsonObject = {"__id__": self.id, "state": self.settings}
+        if self.depends_on:
+            stored["depends_on"] = [dependency.to_json() for dependency in self.depends_on]
+        return stored
+
+
+class State(NamedTuple):
+    lineage: str
+    serial: int
+    entries: dict[Key, StateEntry]
+    version: int = _WRITTEN_VERSION
+    writer: str = WRITER
+    engine: Literal["direct", "terraform"] = "direct"
+
+    @property
+    def written_by_us(self) -> bool:
+        return self.writer.startswith("dabwright")
+
+
+@contextmanager
+def reading(source: str) -> Iterator[None]:
+    """Turns whatever a stored file of the wrong shape raises into an error that names the file."""
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+        hint = "restore it from a copy. The checkout that last deployed has the state under .databricks/bundle."
+        raise failure("state-damaged", f"{source} is damaged", detail=repr(error), hint=hint) from None
+
+
+def require_version(source: str, version: object, newest: int, oldest: int = 1) -> None:
+    if version not in range(oldest, newest + 1):
+        summary = f"{source} has version {version}, and this dabwright reads up to {newest}"
+        raise failure("state-version", summary, hint="upgrade dabwright, or use the tool that wrote it.")
+
+
+def parse_state(content: bytes, source: str) -> State:
+    with reading(source):
+        stored = json.loads(content)
+        version = stored.get("state_version", 0)
+        require_version(source, version, _NEWEST_VERSION, oldest=0)
+        if features := stored.get("features"):
+            summary = f"{source} needs features that dabwright lacks: {', '.join(features)}"
+            raise failure("state-version", summary, hint="deploy with the tool that wrote it.")
+        entries = {Key.parse(key): _parse_entry(entry) for key, entry in (stored["state"] or {}).items()}
+        if version < _WRITTEN_VERSION:
+            entries = {key: _upgrade(key, entry) for key, entry in entries.items()}
+        return State(
+            str(stored.get("lineage") or ""),
+            int(stored.get("serial", 0)),
+            {key: entry for key, entry in entries.items() if entry.id},
+            max(version, _WRITTEN_VERSION),
+            str(stored.get("cli_version", "")),
+        )
+
+
+def format_state(state: State) -> bytes:
+    # One entry a line: `indent` would leave the C encoder, and triple the size of what every deploy downloads.
+    lines = (
+        f"  {json.dumps(key.stored)}: {json.dumps(entry.to_json())}" for key, entry in sorted(state.entries.items())
+    )
+    header = json.dumps(_header(state, state.serial), indent=1).removesuffix("\n}")
+    return "\n".join((header + ",", ' "state": {', ",\n".join(lines), " }", "}\n")).encode()
+
+
+def log_header(state: State) -> bytes:
+    return json.dumps(_header(state, state.serial + 1)).encode() + b"\n"
+
+
+def log_line(key: Key, entry: StateEntry | None) -> bytes:
+    line = {"k": key.stored} if entry is None else {"k": key.stored, "v": entry.to_json()}
+    return json.dumps(line).encode() + b"\n"
+
+
+class Log(NamedTuple):
+    """What a deploy on this machine had done when it stopped."""
+
+    lineage: str
+    serial: int
+    changes: dict[Key, StateEntry | None]
+
+
+def parse_log(content: bytes) -> Log | None:
+    """A crash may cut any line short, so unreadable ones are passed over."""
+    records = []
+    for line in content.splitlines():
+        with suppress(ValueError):
+            records.append(json.loads(line))
+    if not records or "lineage" not in records[0]:
+        return None
+    changes = {Key.parse(it["k"]): _parse_entry(it["v"]) if it.get("v") else None for it in records[1:]}
+    return Log(records[0]["lineage"], records[0]["serial"], changes)
+
+
+def _header(state: State, serial: int) -> JsonObject:
+    return {"state_version": state.version, "cli_version": WRITER, "lineage": state.lineage, "serial": serial}
+
+
+def _parse_entry(stored: JsonObject) -> StateEntry:
+    depends_on = tuple(Dependency(Key.parse(it["node"]), it.get("label", "")) for it in stored.get("depends_on") or ())
+    return StateEntry(str(stored.get("__id__") or ""), dict(stored.get("state") or {}), depends_on)
+
+
+def _upgrade(key: Key, entry: StateEntry) -> StateEntry:
+    if key.part not in entry.settings:
+        return entry
+    settings = dict(entry.settings)
+    settings[EMBEDDED_LIST] = [
+        {"level" if field == "permission_level" else field: value for field, value in item.items()}
+        for item in settings.pop(key.part) or ()
+    ]
+    return entry._replace(settings=settings)
+
+
+_VERSION = 4
+# Terraform's name for a type is its singular, except for these.
+_IRREGULAR = {
+    "mlflow_model": "models",
+    "mlflow_experiment": "experiments",
+    "model_serving": "model_serving_endpoints",
+    "alert_v2": "alerts",
+    "sql_endpoint": "sql_warehouses",
+    "database_database_catalog": "database_catalogs",
+    "database_synced_database_table": "synced_database_tables",
+    "postgres_branch": "postgres_branches",
+    "cluster_policy": "cluster_policies",
+}
+_IDENTIFIED_BY_NAME = ("apps", "secret_scopes", "database_", "synced_", "postgres_")
+_PART_NAME = (
+    r"(job|pipeline|mlflow_experiment|mlflow_model|cluster|app|dashboard|alert|model_serving|sql_endpoint"
+    r"|database_instance|postgres_project|schema|volume|registered_model)_(.+)"
+)
+
+
+def parse_terraform_state(content: bytes, source: str) -> State:
+    """Terraform's attributes have another shape, so entries hold no settings, apart from a dashboard's etag."""
+    with reading(source):
+        stored = json.loads(content)
+        require_version(source, stored.get("version"), _VERSION, oldest=_VERSION)
+        entries: dict[Key, StateEntry] = {}
+        for resource in stored.get("resources") or ():
+            kind = resource["type"].removeprefix("databricks_")
+            if resource["mode"] == "managed" and resource["instances"] and kind != "secret_acl":
+                entries |= _entries(kind, resource["name"], resource["instances"][0]["attributes"], source)
+        return State(stored["lineage"], int(stored["serial"]), entries, writer="terraform", engine="terraform")
+
+
+def _entries(kind: str, name: str, attributes: JsonObject, source: str) -> dict[Key, StateEntry]:
+    if kind in ("permissions", "grants") and (parent := re.fullmatch(_PART_NAME, name)):
+        return _part(Key(_type_name(parent[1], source), parent[2], kind), attributes["id"])
+    key = Key(_type_name(kind, source), name)
+    id = str(attributes["name" if key.type.startswith(_IDENTIFIED_BY_NAME) else "id"])
+    entries = {key: StateEntry(id, {"etag": attributes["etag"]} if attributes.get("etag") else {})}
+    return entries | _part(key._replace(part="permissions"), id) if key.type == "secret_scopes" else entries
+
+
+def _part(key: Key, id: str) -> dict[Key, StateEntry]:
+    return {key: StateEntry(id, {}, (Dependency(key.resource, f"${{{key.resource.stored}.id}}"),))}
+
+
+def _type_name(kind: str, source: str) -> str:
+    name = _IRREGULAR.get(kind, f"{kind}s")
+    if name not in RESOURCE_TYPES:
+        summary = f"{source} holds a databricks_{kind}, which dabwright does not know"
+        raise failure("state-version", summary, hint="run `databricks bundle deployment migrate` instead.")
+    return name

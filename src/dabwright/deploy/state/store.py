@@ -1,0 +1,176 @@
+"""One deployment's state and our own records beside it: choosing the current ones, changing them and saving them."""
+
+from __future__ import annotations
+
+import json
+import threading
+import uuid
+
+from dabwright.client.http import Client
+from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE, LocalCopy
+from dabwright.deploy.state.format import (
+    WRITER,
+    Key,
+    State,
+    StateEntry,
+    format_state,
+    log_header,
+    log_line,
+    parse_state,
+    parse_terraform_state,
+    reading,
+    require_version,
+)
+from dabwright.deploy.state.redaction import Redactor
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import failure
+
+RECORDS_FILE = "dabwright.json"
+_RECORDS_VERSION = 1
+
+
+class StateStore:
+    """Reading it changes nothing. `put` may be called from any thread, and `save` makes the changes last."""
+
+    def __init__(self, bundle: Bundle, client: Client) -> None:
+        self.files = WorkspaceFiles(client)
+        self.folder = bundle.workspace_path("state_path")
+        self.local = LocalCopy(bundle, client.identity)
+        names = (STATE_FILE, TERRAFORM_FILE, RECORDS_FILE)
+        self._remote, self._terraform, records = client.map(self.files.read, map(self.path, names))
+        self._attempted = self._remote
+        self._unsaved: dict[Key, StateEntry | None] = {}
+        self._is_logging = False
+        self._lock = threading.Lock()
+        self.state = self._choose()
+        self._replay_log()
+        self.redactor = Redactor(bundle.secrets, self.state.lineage)
+        self.protected: set[Key] = set()  # Had `prevent_destroy` when last deployed.
+        self.shared: set[Key] = set()  # Last deployed from one of several files, so absence does not mean removal.
+        self.unbound: set[tuple[str, str]] = set()  # Types and ids that must never be adopted.
+        if records is not None:
+            self._parse_records(records)
+        self._saved_records = self._format_records()
+
+    @property
+    def entries(self) -> dict[Key, StateEntry]:
+        return self.state.entries
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def put(self, key: Key, entry: StateEntry | None) -> None:
+        """Set an entry, or with None remove it."""
+        entry = entry and entry._replace(settings=self.redactor.conceal(entry.settings))
+        with self._lock:
+            if self.entries.get(key) != entry:
+                self._change(key, entry)
+                if self._is_logging:
+                    self.local.append_to_log(log_line(key, entry))
+
+    def start_logging(self) -> None:
+        """From now on each change is also written to the checkout at once, where either tool finds it after a crash."""
+        self.local.claim(self.state.lineage)
+        if self._remote and not self._is_ahead:
+            self.local.save(self._remote)
+        self._restart_log()
+        self._is_logging = True
+
+    def save(self, *, is_locked: bool) -> None:
+        """Push what changed, and keep a copy in the checkout."""
+        self.save_records()
+        with self._lock:
+            if self._unsaved or self._is_ahead:
+                self._push(is_locked)
+            if self._remote:
+                self.local.claim(self.state.lineage)
+                self.local.save(self._remote)
+        self.protected &= self.entries.keys()
+        self.shared &= self.entries.keys()
+        self.save_records()
+
+    def checkpoint(self, *, is_locked: bool) -> None:
+        """Push during a long deploy."""
+        with self._lock:
+            if self._unsaved:
+                self.local.save(self._push(is_locked))
+                self._restart_log()
+
+    def save_records(self) -> None:
+        if (records := self._format_records()) != self._saved_records:
+            self.files.write(self.path(RECORDS_FILE), records)
+            self._saved_records = records
+
+    def leave_terraform(self, *, is_locked: bool) -> None:
+        """Save the state in the direct engine's format, and keep Terraform's as a backup."""
+        self._is_ahead = True
+        self.save(is_locked=is_locked)
+        if self._terraform:
+            self.files.write(self.path(f"{TERRAFORM_FILE}.backup"), self._terraform)
+            self.files.delete(self.path(TERRAFORM_FILE))
+        self.local.retire_terraform()
+
+    def _choose(self) -> State:
+        remote = [parse_state(self._remote, self.path(STATE_FILE))] if self._remote is not None else []
+        if self._terraform is not None:
+            remote.append(parse_terraform_state(self._terraform, self.path(TERRAFORM_FILE)))
+        if len(remote) == 2 and (remote[0].lineage != remote[1].lineage or remote[0].serial == remote[1].serial):
+            summary = f"{self.folder} holds both {STATE_FILE} and {TERRAFORM_FILE}, and neither follows from the other"
+            raise failure("state-conflict", summary, hint="rename the one that is out of date.")
+        self._remote_lineage = remote[0].lineage if remote else None
+        copies = self.local.states(self._remote, skip_damaged=bool(remote))
+        local = [it for it in copies if self.local.belongs_here(it.lineage, self._remote_lineage)]
+        chosen = max(remote + local, key=lambda state: state.serial, default=State("", 0, {}))
+        self._is_ahead = chosen.engine == "direct" and any(chosen is state for state in local)
+        return chosen._replace(lineage=chosen.lineage or str(uuid.uuid4()))
+
+    def _replay_log(self) -> None:
+        log, state = self.local.log(), self.state
+        if log is None or log.serial != state.serial + 1 or (state.serial and log.lineage != state.lineage):
+            return
+        if self.local.belongs_here(log.lineage, self._remote_lineage):
+            self.state = state._replace(lineage=log.lineage)
+            for key, entry in log.changes.items():
+                self._change(key, entry if entry and entry.id else None)
+
+    def _change(self, key: Key, entry: StateEntry | None) -> None:
+        self._unsaved[key] = entry
+        if entry is None:
+            self.entries.pop(key, None)
+        else:
+            self.entries[key] = entry
+
+    def _restart_log(self) -> None:
+        lines = (log_line(key, entry) for key, entry in self._unsaved.items())
+        self.local.start_log(log_header(self.state) + b"".join(lines))
+
+    def _push(self, is_locked: bool) -> bytes:
+        if not is_locked and self.files.read(self.path(STATE_FILE)) not in (self._remote, self._attempted):
+            hint = "deploy again: that takes over what this one created, and deletes any duplicate."
+            raise failure("state-conflict", "another deploy changed the state while this one ran", hint=hint)
+        state = self.state._replace(serial=self.state.serial + 1, writer=WRITER, engine="direct")
+        # Entries that the official CLI wrote may hold secrets too.
+        concealed = {key: it._replace(settings=self.redactor.conceal(it.settings)) for key, it in state.entries.items()}
+        content = self._attempted = format_state(state._replace(entries=concealed))
+        self.files.write(self.path(STATE_FILE), content)
+        self.state, self._remote, self._is_ahead = state, content, False
+        self._unsaved.clear()
+        return content
+
+    def _parse_records(self, content: bytes) -> None:
+        with reading(self.path(RECORDS_FILE)):
+            records = json.loads(content)
+            require_version(self.path(RECORDS_FILE), records["version"], _RECORDS_VERSION)
+            self.protected = {Key.parse(key) for key in records["protected"]}
+            self.shared = {Key.parse(key) for key in records["shared"]}
+            self.unbound = {(it["type"], it["id"]) for it in records["unbound"]}
+
+    def _format_records(self) -> bytes:
+        records = {
+            "version": _RECORDS_VERSION,
+            "protected": sorted(key.stored for key in self.protected),
+            "shared": sorted(key.stored for key in self.shared),
+            "unbound": [{"type": type_name, "id": id} for type_name, id in sorted(self.unbound)],
+        }
+        return json.dumps(records, indent=1).encode()

@@ -1,0 +1,119 @@
+"""`plan` and `deploy`, from top to bottom."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from dabwright.client.http import Client
+from dabwright.deploy.apply import apply_plan
+from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.metadata import write_metadata
+from dabwright.deploy.plan import guards
+from dabwright.deploy.plan.actions import Plan
+from dabwright.deploy.plan.guards import accepts_moves, approve_deploy
+from dabwright.deploy.plan.planner import plan_deploy
+from dabwright.deploy.plan.saved import SavedPlan
+from dabwright.deploy.state.lock import Lock
+from dabwright.host.console import Console
+from dabwright.host.processes import run_hook
+from dabwright.host.signals import sigterm_interrupts
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
+from dabwright.sync.builds import build_artifacts
+from dabwright.sync.uploads import UploadPlan, apply_uploads, plan_uploads, prune_artifacts
+
+
+def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[str] = (), force: bool = False) -> Plan:
+    """What `deploy` would do. Artifacts are built, and nothing in the workspace changes."""
+    if not _is_forced(bundle, force):
+        guards.require_expected_branch(bundle)
+    build_artifacts(bundle, console)
+    deployment = Deployment(bundle, client, console)
+    uploads = _survey(deployment, is_whole=not select)
+    planned = plan_deploy(deployment, select)
+    planned.uploads = uploads.summary()
+    if errors := list(guards.protection_errors(deployment, planned)):
+        raise DabwrightError(*errors)
+    console.show_all(guards.edited_dashboards(planned, WARNING))
+    if deployment.store.state.engine == "terraform":
+        summary = "this plan is against a Terraform state"
+        hint = "run `dabwright deployment migrate` before you deploy."
+        console.show(diagnose("terraform-state", WARNING, summary, hint=hint))
+    return planned
+
+
+def deploy(
+    bundle: Bundle,
+    client: Client,
+    console: Console,
+    *,
+    select: Sequence[str] = (),
+    plan_file: Path | None = None,
+    auto_approve: bool = False,
+    force: bool = False,
+    force_lock: bool = False,
+    fail_on_active_runs: bool = False,
+) -> Plan:
+    """Bring the workspace in line with the bundle, and return the plan that was carried out."""
+    if select and plan_file:
+        raise failure("plan-file", "--select cannot be combined with --plan", hint="select when you make the plan.")
+    saved, force = SavedPlan(plan_file) if plan_file else None, _is_forced(bundle, force)
+    if not force:
+        guards.require_expected_branch(bundle)
+    if not saved:
+        build_artifacts(bundle, console)
+    run_hook(bundle, "predeploy", console)
+    deployment = Deployment(bundle, client, console)
+    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+        uploads = _survey(deployment, is_whole=not (saved.selection if saved else select))
+        deployment.require_direct_state()
+        planned = _replan(deployment, saved) if saved else _plan_with_offer(deployment, select, auto_approve)
+        planned.uploads = uploads.summary()
+        errors = [
+            *guards.protection_errors(deployment, planned),
+            *(() if force else guards.edited_dashboards(planned, ERROR)),
+        ]
+        if errors:
+            raise DabwrightError(*errors)
+        if fail_on_active_runs or bundle.config.read("bundle", "deployment", "fail_on_active_runs"):
+            guards.require_no_active_runs(deployment, planned)
+        if not auto_approve:
+            approve_deploy(deployment, planned)
+
+        if planned.uploads:
+            console.detail(f"Files: {planned.uploads}")
+        guards.record_protection(deployment, planned)
+        upload = partial(apply_uploads, uploads, client, console)
+        apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+        if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
+            prune_artifacts(uploads, client, console, deployment.job_ids())
+        run_hook(bundle, "postdeploy", console)
+    if planned.left_alone:
+        console.say(planned.left_alone_note)
+    console.say("Deployed: {} added, {} changed, {} deleted, {} unchanged".format(*planned.tally()))
+    return planned
+
+
+def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
+    """Look at files and resources at the same time. This also points the tree's libraries at the workspace."""
+    with deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)):
+        return plan_uploads(deployment.bundle, deployment.client, job_ids=deployment.job_ids)
+
+
+def _is_forced(bundle: Bundle, force: bool) -> bool:
+    return force or bool(bundle.config.read("bundle", "force"))
+
+
+def _plan_with_offer(deployment: Deployment, select: Sequence[str], auto_approve: bool) -> Plan:
+    planned = plan_deploy(deployment, select)
+    is_accepted = auto_approve or accepts_moves(planned, deployment.console)
+    return planned if is_accepted else plan_deploy(deployment, select, moves=False)
+
+
+def _replan(deployment: Deployment, saved: SavedPlan) -> Plan:
+    saved.require_same_state(deployment.store.state.lineage, deployment.store.state.serial)
+    planned = plan_deploy(deployment, saved.selection, moves=saved.has_moves)
+    saved.require_same_steps(planned)
+    return planned

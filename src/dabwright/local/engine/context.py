@@ -1,0 +1,163 @@
+"""What all the tasks of one job run share, secrets included."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dabwright.local.engine.deployed_files import DeployedFiles
+from dabwright.local.engine.outcomes import RunOutcome, TaskFailure, active_state, final_state, now
+from dabwright.local.engine.workspace import Workspace
+from dabwright.model.plain_data import JsonObject, map_text
+from dabwright.model.secrets import secrets_in, spellings
+
+_REFERENCE = re.compile(r"\{\{secrets/([^/{}]+)/([^{}]+)\}\}")
+# A task can also read a secret through the API, unseen. Those are hidden too, unless so short that any text has them.
+_DISTINCTIVE_LENGTH = 6
+
+
+class SecretValues:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # A task inherits pip's and the proxy's addresses, which can hold passwords.
+        own = (workspace.credentials()["DATABRICKS_TOKEN"], *secrets_in(os.environ))
+        self._known = {os.fsencode(value) for value in own}
+
+    def names(self) -> dict[str, list[str]]:
+        return {scope: sorted(keys) for scope, keys in self._workspace.secrets().items()}
+
+    def get(self, scope: str, key: str) -> bytes:
+        value = self._workspace.secrets().get(scope, {}).get(key)
+        if value is None:
+            hint = f"set it with: dabwright local secret set {scope} {key}"
+            raise TaskFailure(f"Secret does not exist with scope: {scope} and key: {key}; {hint}")
+        self._known.add(value)
+        return value
+
+    def fill(self, value: str) -> str:
+        """As on a cluster, a reference counts only when it is the whole value."""
+        found = _REFERENCE.fullmatch(value)
+        return self.get(found[1], found[2]).decode(errors="replace") if found else value
+
+    def redact(self, value: Any) -> Any:
+        if not value:
+            return value
+        stored = [v for keys in self._workspace.secrets().values() for v in keys.values()]
+        hidden = {*self._known, *(secret for secret in stored if len(secret) >= _DISTINCTIVE_LENGTH)}
+        texts = {text for secret in hidden for text in spellings(secret.decode(errors="surrogateescape"))}
+        # As on Databricks, even a short secret is replaced wherever it stands.
+        pattern = re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))))
+        return map_text(value, lambda _, text: pattern.sub("[REDACTED]", text))
+
+
+class LocalRunOptions(NamedTuple):
+    """The local-only flags of `run`, sent in the request's `dabwright` field."""
+
+    skip_unsupported: bool = False
+    spark_remote: str = ""
+    follow_triggers: bool = False
+
+
+class RunContext:
+    def __init__(
+        self, workspace: Workspace, job: JsonObject, run: JsonObject, request: JsonObject, folder: Path
+    ) -> None:
+        self.workspace = workspace
+        self.job = job
+        self.run = run
+        self.request = request
+        self.folder = folder
+        given = request.get("dabwright", {})
+        self.options = LocalRunOptions(**{name: given[name] for name in LocalRunOptions._fields if given.get(name)})
+        self.files = DeployedFiles(workspace, folder / "Workspace", job)
+        self.secrets = SecretValues(workspace)
+        self.parameters: dict[str, str] = {}
+        self.finished: dict[str, tuple[JsonObject, RunOutcome]] = {}
+        self.updated_tables: set[str] = set()
+        self._lock = threading.RLock()
+        self._unsaved: dict[int, JsonObject] = {}
+        self._links: dict[str, str] = {}
+        self._link_folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def note(self, text: str) -> None:
+        """Tell the user, once, where this run differs from a real one."""
+        text = self.secrets.redact(text)
+        notes = self.run["dabwright"]["notes"]
+        with self.changing(self.run):
+            if text not in notes:
+                notes.append(text)
+
+    def plain_link(self, folder: str) -> str:
+        """A link to a folder, for this run, whose own path has no space or accent."""
+        with self._lock:
+            if folder not in self._links:
+                self._link_folder = self._link_folder or tempfile.TemporaryDirectory(prefix="dabwright-")
+                link = Path(self._link_folder.name, str(len(self._links)))
+                Path(folder).mkdir(parents=True, exist_ok=True)
+                with suppress(OSError):  # Windows allows links only to some users.
+                    link.symlink_to(folder, target_is_directory=True)
+                if not link.exists() or " " in str(link) or not str(link).isascii():
+                    raise TaskFailure(f"Sail cannot keep Delta in {folder}: use a path with no spaces or accents")
+                self._links[folder] = str(link)
+            return self._links[folder]
+
+    def remove_links(self) -> None:
+        if self._link_folder:
+            self._link_folder.cleanup()
+
+    def add_task_run(
+        self, task: JsonObject, into: list[JsonObject], attempt: int = 0, *, parent: JsonObject | None = None
+    ) -> JsonObject:
+        run: JsonObject = {
+            **task,
+            **{key: self.run[key] for key in ("job_id", "job_run_id", "run_page_url") if key in self.run},
+            **active_state("BLOCKED" if task.get("depends_on") and not attempt else "PENDING"),
+            "run_id": self.workspace.new_run_id(),
+            "attempt_number": attempt,
+            "start_time": 0,
+            "end_time": 0,
+        }
+        with self.changing(run):
+            into.append(run)
+        if parent:
+            self.update(parent)
+        return run
+
+    def begin(self, run: JsonObject) -> None:
+        self.update(run, **active_state("RUNNING"), start_time=run["start_time"] or now())
+
+    def end(self, run: JsonObject, outcome: RunOutcome) -> RunOutcome:
+        """Returns the outcome that was recorded."""
+        if run is not self.run:
+            try:
+                self.workspace.save_output(run["run_id"], self.secrets.redact(outcome.output))
+            except Exception as error:  # A full disk, in whatever form the workspace's store reports it.
+                outcome = RunOutcome("FAILED", f"its output could not be saved: {error}", "INTERNAL_ERROR")
+        shown = RunOutcome(outcome.result, self.secrets.redact(outcome.message), outcome.code)
+        self.update(run, **final_state(run, shown))
+        return outcome
+
+    def update(self, run: JsonObject, **fields: object) -> None:
+        with self.changing(run):
+            run.update(fields)
+
+    @contextmanager
+    def changing(self, run: JsonObject) -> Iterator[None]:
+        with self._lock:
+            yield
+            self._unsaved[run["run_id"]] = run
+
+    def save(self) -> None:
+        """Store what changed. The job's run goes last, so that its tasks can be read as soon as it names them."""
+        with self._lock:
+            if self._unsaved:
+                self._unsaved.pop(self.run["run_id"], None)
+                for run in (*self._unsaved.values(), self.run):
+                    self.workspace.save_run(run)
+                self._unsaved.clear()

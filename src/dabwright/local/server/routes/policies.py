@@ -1,0 +1,112 @@
+"""Cluster policies, and their effect on a cluster."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+from dabwright.local.server.objects import POLICY, ObjectKind, hex_id, now, shown
+from dabwright.local.server.routing import ApiError, Request, Routes, listing, missing
+from dabwright.model.plain_data import JsonObject, only, without
+from dabwright.model.tree import Node
+
+if TYPE_CHECKING:
+    from dabwright.local.server.workspace import LocalWorkspace
+    from dabwright.policies.definition import Policy
+
+routes = Routes()
+
+_DELETED = ObjectKind("deleted_cluster_policy", "Cluster policy")
+_LONGEST_NAME = 100
+
+
+@routes("POST /api/2.0/policies/clusters/create", "compute.ClusterPoliciesAPI.create")
+def create(request: Request) -> JsonObject:
+    policy_id = hex_id(16).upper()
+    _save(request, {"policy_id": policy_id, "created_at_timestamp": now(), "creator_user_name": request.user})
+    return {"policy_id": policy_id}
+
+
+@routes("POST /api/2.0/policies/clusters/edit", "compute.ClusterPoliciesAPI.create")
+def edit(request: Request) -> None:
+    policy = POLICY.get(request.store, request.text("policy_id")).body
+    _save(request, only(policy, "policy_id", "created_at_timestamp", "creator_user_name"))
+
+
+@routes("POST /api/2.0/policies/clusters/delete")
+def delete(request: Request) -> None:
+    POLICY.delete(request.store, request.text("policy_id"))
+    _DELETED.put(request, request.text("policy_id"), {})
+
+
+@routes("GET /api/2.0/policies/clusters/get")
+def get(request: Request) -> JsonObject:
+    policy_id = request.text("policy_id")
+    return _find(request.workspace, policy_id) or POLICY.get(request.store, policy_id).body
+
+
+@routes("GET /api/2.0/policies/clusters/list")
+def list_policies(request: Request) -> JsonObject:
+    return listing("policies", map(shown, POLICY.all(request.store)))
+
+
+@routes("GET /api/2.0/policy-families")
+def list_families(request: Request) -> JsonObject:
+    return listing("policy_families", request.workspace.facts.objects.get("policy_families", ()))
+
+
+@routes("GET /api/2.0/policy-families/*")
+def get_family(request: Request, family_id: str) -> JsonObject:
+    for family in request.workspace.facts.objects.get("policy_families", ()):
+        if family.get("policy_family_id") == family_id:
+            return family
+    raise missing(f"Policy family {family_id} does not exist.")
+
+
+def enforce(workspace: LocalWorkspace, cluster: JsonObject, type: Literal["job", "dlt", "all-purpose"]) -> JsonObject:
+    """The cluster with its policy's values. A policy that this workspace never had is some real one's: it passes."""
+    policy_id = cluster.get("policy_id", "")
+    if policy_id and _DELETED.find(workspace.store, policy_id):
+        raise ApiError(f"'{policy_id}' is not a valid cluster policy ID.")
+    if policy_id and (policy := _find(workspace, policy_id)):
+        from dabwright.policies.evaluation import evaluate
+
+        verdict = evaluate(_rules_of(workspace, policy), cluster, type)
+        if verdict.refusal:
+            raise ApiError(verdict.refusal)
+        cluster = verdict.effective
+    return without(cluster, "apply_policy_default_values")
+
+
+def _rules_of(workspace: LocalWorkspace, policy: JsonObject) -> Policy:
+    families = workspace.facts.objects.get("policy_families", ())
+    family = [family for family in families if family["policy_family_id"] == policy.get("policy_family_id")]
+    return _read_rules(json.dumps([policy, family]))
+
+
+@lru_cache(maxsize=64)
+def _read_rules(policy_and_family: str) -> Policy:
+    """Keyed by the text, because any process may edit a policy."""
+    from dabwright.policies.definition import read_policy
+
+    policy, family = json.loads(policy_and_family)
+    return read_policy(Node.of(policy), family)
+
+
+def _find(workspace: LocalWorkspace, policy_id: str) -> JsonObject | None:
+    if row := POLICY.find(workspace.store, policy_id):
+        return row.body
+    lent = workspace.facts.objects.get("cluster_policies", ())
+    return next((policy for policy in lent if policy.get("policy_id") == policy_id), None)
+
+
+def _save(request: Request, policy: JsonObject) -> None:
+    name = request.text("name")
+    if len(name) > _LONGEST_NAME:
+        raise ApiError(f"A policy's name must have at most {_LONGEST_NAME} characters.")
+    if request.text("definition", "") and request.text("policy_family_id", ""):
+        raise ApiError("A policy takes definition or policy_family_id, but not both.")
+    if request.number("max_clusters_per_user", 1) < 1:
+        raise ApiError("max_clusters_per_user must be at least 1.")
+    POLICY.put(request, policy["policy_id"], {**request.json, **policy, "is_default": False}, name, unique=True)

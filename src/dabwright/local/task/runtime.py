@@ -1,0 +1,101 @@
+"""What Databricks gives a task's code without an import: `spark`, `dbutils` and `display`."""
+
+import _thread
+import os
+import sys
+
+from dabwright.local.task.channel import Channel
+from dabwright.local.task.dbutils import DBUtils
+from dabwright.local.task.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dabwright.local.spark.warehouse import Warehouse
+
+_DISPLAYED_ROWS = 100
+
+
+class Runtime:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.assignment = channel.assignment
+        self.paths = Paths(self.assignment["storage"], self.assignment["workspace"], self._fetch)
+        self.dbutils = DBUtils(self)
+        self.spark = LazySession(self)
+        self.restart_requested = False
+        self._warehouse: Warehouse | None = None
+        self._starting = _thread.allocate_lock()
+
+    @property
+    def warehouse(self) -> "Warehouse":
+        """Spark starts here, on first use."""
+        with self._starting:
+            if self._warehouse is None:
+                from dabwright.local.spark.start import start_spark
+
+                self._warehouse = start_spark(self)
+        return self._warehouse
+
+    def names(self) -> "dict[str, Any]":
+        return {
+            "spark": self.spark,
+            "sqlContext": self.spark,
+            "sc": LazySession(self, "sparkContext"),
+            "dbutils": self.dbutils,
+            "display": display,
+            "displayHTML": print,
+            "getArgument": self.dbutils.widgets.getArgument,
+            "table": lambda name: self.spark.table(name),
+            "sql": lambda query: self.spark.sql(query),
+            "udf": _udf,
+        }
+
+    def new_main_module(self) -> "dict[str, Any]":
+        """The user's code gets a real `__main__`, where pickle and dataclasses look for its classes."""
+        module = sys.modules["__main__"] = type(sys)("__main__")
+        # With neither a spec nor a file, PySpark takes it for one of its own doctests.
+        vars(module).update(self.names(), __spec__=type(sys.__spec__)("__main__", None))
+        return vars(module)
+
+    def note(self, text: str) -> None:
+        self.channel.ask("note", text)
+
+    def _fetch(self, path: str) -> None:
+        if self.channel.is_open:
+            self.channel.ask("fetch", path)
+
+
+class LazySession:
+    """Stands for the Spark session, or an attribute of it, until it is used."""
+
+    def __init__(self, runtime: Runtime, attribute: str = "") -> None:
+        self._runtime = runtime
+        self._attribute = attribute
+
+    def __getattr__(self, name: str) -> "Any":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        session = self._runtime.warehouse.session
+        return getattr(getattr(session, self._attribute) if self._attribute else session, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> "Any":
+        """Passes `isinstance(spark, SparkSession)`, without starting anything."""
+        return getattr(sys.modules.get("pyspark.sql"), "SparkSession", LazySession)
+
+
+def display(value: "Any" = None, *_: object, **__: object) -> None:
+    if type(value).__module__.startswith("pyspark") and hasattr(value, "show"):
+        value.show(_DISPLAYED_ROWS, truncate=False)
+    elif isinstance(value, list):
+        print(*value, sep=os.linesep)
+    else:
+        print(value)
+
+
+def _udf(*arguments: "Any", **options: "Any") -> "Any":
+    from pyspark.sql.functions import udf
+
+    return udf(*arguments, **options)

@@ -1,0 +1,1 @@
+"""Cluster policies as a workspace applies them, and what compute costs."""

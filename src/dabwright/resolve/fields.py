@@ -1,0 +1,100 @@
+"""Which values mean "not set", and the last walk over the tree, which drops them and checks required fields and enums.
+
+The official CLI reads them so, and therefore a target cannot switch them off. Matching that keeps the two tools from
+renaming each other's resources.
+"""
+
+from __future__ import annotations
+
+import re
+
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import WARNING, Check, did_you_mean
+from dabwright.model.key_paths import last_key
+from dabwright.model.references import has_reference
+from dabwright.model.schema import Type, type_named
+from dabwright.model.tree import KeyPath, Node
+
+_PRESETS = ("name_prefix", "trigger_pause_status", "jobs_max_concurrent_runs", "artifacts_dynamic_version")
+# The path of a map, at the top or in a target, and those of its keys that this holds for. None is all of them.
+_SETTINGS: dict[tuple[str, ...], tuple[str, ...] | None] = {
+    (): ("run_as", "mode", "cluster_id"),
+    ("git",): None,
+    ("bundle",): None,
+    ("bundle", "git"): None,
+    ("bundle", "deployment"): ("fail_on_active_runs",),
+    ("bundle", "deployment", "lock"): ("force",),
+    ("workspace",): None,
+    ("presets",): _PRESETS,
+    ("experimental",): None,
+    ("artifacts", "*"): None,
+    ("resources", "*", "*", "lifecycle"): ("prevent_destroy",),
+    **{("resources", f"postgres_{kind}", "*"): ("replace_existing",) for kind in ("roles", "databases", "endpoints")},
+}
+
+
+def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
+    """Remove such settings from a bundle or a target, and return them."""
+    dropped = []
+    for pattern, keys in _SETTINGS.items():
+        for path, holder in top.select(pattern):
+            for key, node in list(holder.entries().items()):
+                if node.value in (None, "", 0) and (keys is None or key in keys):
+                    dropped.append(((*path, key), holder.value.pop(key)))
+    return dropped
+
+
+MISSING_FIELD = Check("missing-field", WARNING, "A field that the API requires is not set.", preflight=False)
+UNKNOWN_VALUE = Check("unknown-value", WARNING, "A value that the field's enum does not list.", preflight=False)
+
+_MOST_LISTED = 8
+_FORMATS = {
+    "duration": (r"-?\d+(\.\d{1,9})?s", "300s"),
+    "timestamp": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", "2030-01-31T12:00:00Z"),
+}
+
+
+def finish_fields(bundle: Bundle) -> None:
+    drop_unset(bundle.config)
+    _finish(bundle, bundle.config, type_named("Root"), ())
+
+
+def _finish(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> None:
+    value = node.value
+    if type(value) is str:
+        if expected.values and value not in expected.values and not has_reference(value):
+            _report_value(bundle, node, expected, path)
+        elif expected.name in _FORMATS and not has_reference(value):
+            pattern, example = _FORMATS[expected.name]
+            if not re.fullmatch(pattern, value):
+                summary = f'"{value}" is not a {expected.name}'
+                bundle.error("format", summary, node, path=path, hint=f"write it like {example}.")
+    elif expected.kind == "struct":
+        fields, empty = expected.fields, []
+        for key, child in value.items() if value else ():
+            held = child.value
+            if held == "" and _drops_empty_text(expected, key):
+                empty.append(key)
+            elif (field := fields.get(key)) is not None and (type(held) is not str or field.name != "str"):
+                _finish(bundle, child, field, (*path, key))
+        for key in empty:
+            del value[key]
+        for key in expected.required:
+            if not value or key not in value or value[key].value is None:
+                bundle.report(MISSING_FIELD, f'required field "{key}" is not set', node, path=path)
+    elif type(value) in (dict, list) and (item := expected.item).name not in ("any", "str"):
+        for step, child in node.children():
+            _finish(bundle, child, item, (*path, step))
+
+
+def _drops_empty_text(struct: Type, key: str) -> bool:
+    """A variable that is "" switches an optional field off."""
+    is_text = key in struct.fields and struct.fields[key].kind == "str"
+    return is_text and key not in struct.required and (struct.name, key) != ("apps", "description")
+
+
+def _report_value(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> None:
+    listed = f"use one of {', '.join(expected.values)}." if len(expected.values) <= _MOST_LISTED else ""
+    hint = did_you_mean(node.value.upper(), expected.values) or listed
+    field = last_key(path)
+    bundle.report(UNKNOWN_VALUE, f'"{node.value}" is not a known value of {field}', node, path=path, hint=hint)

@@ -1,1 +1,0 @@
-"""Cluster policies and standards, which share one evaluator, and the settings file that holds the standards."""

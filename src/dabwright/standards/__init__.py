@@ -1,0 +1,1 @@
+"""`dabwright.yml`: its settings, and the standards and waivers in it."""

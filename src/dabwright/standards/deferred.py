@@ -1,0 +1,81 @@
+"""`${resources...}` is resolved only by a deploy, which checks no standards. So what it will bring in is judged now."""
+
+from __future__ import annotations
+
+import re
+
+from dabwright.model.bundle import Resource
+from dabwright.model.diagnostics import failure
+from dabwright.model.key_paths import parse_path
+from dabwright.model.references import REFERENCE
+from dabwright.model.scalars import format_scalar
+from dabwright.model.tree import Node, Substitution
+from dabwright.sources.interpolation import MAX_CHAIN, MAX_TEXT, MAX_VARIABLE_VALUES
+
+_START = "${resources."
+_NEW_ID = r"\$\{resources\.[^.]+\.[^.]+\.(\w+_)?id\}"
+
+
+def is_new_id(value: object) -> bool:
+    """Whether it stands for the id of one of the bundle's own resources, and so for no id that a rule spells out."""
+    return type(value) is str and re.fullmatch(_NEW_ID, value) is not None
+
+
+class AsDeployed:
+    """Gives copies of resources in which each reference to a field that the bundle writes has that field's value."""
+
+    def __init__(self, config: Node) -> None:
+        self._config = config
+        self._targets: dict[str, Node | None] = {}
+        self._depth = 0
+
+    def of(self, resource: Resource) -> Resource:
+        return resource._replace(node=self._resolved(resource.node)) if _refers(resource.node) else resource
+
+    def _resolved(self, node: Node) -> Node:
+        twin, value = node.snapshot(), node.value
+        if type(value) is dict:
+            twin.value = {key: self._resolved(child) for key, child in value.items()}
+        elif type(value) is list:
+            twin.value = [self._resolved(child) for child in value]
+        elif type(value) is str and _START in value:
+            whole = REFERENCE.fullmatch(value)
+            if whole and (target := self._target(whole[1])):
+                twin.value, twin.via = target.value, (Substitution(value, target, whole=True),)
+            else:
+                twin.value = REFERENCE.sub(self._text, value)
+        return twin
+
+    def _text(self, reference: re.Match[str]) -> str:
+        target = self._target(reference[1])
+        return format_scalar(target.value) if target and type(target.value) not in (dict, list) else reference[0]
+
+    def _target(self, name: str) -> Node | None:
+        if name not in self._targets:
+            self._targets[name] = None  # Ends a cycle.
+            if written := self._config.get(*parse_path(name)):
+                self._targets[name] = self._within_limits(name, written)
+        return self._targets[name]
+
+    def _within_limits(self, name: str, written: Node) -> Node:
+        self._depth += 1
+        target = self._resolved(written) if self._depth <= MAX_CHAIN else None
+        self._depth -= 1
+        if target is None or len(target.text()) > MAX_TEXT or target.extent()[0] > MAX_VARIABLE_VALUES:
+            summary = f"${{{name}}} leads through too many references, or expands to too much"
+            raise failure("limit", summary, written, hint="share the value through a variable.")
+        return target
+
+
+def _refers(node: Node) -> bool:
+    pending = [node]
+    for each in pending:
+        value = each.value
+        if type(value) is str:
+            if _START in value:
+                return True
+        elif type(value) is dict:
+            pending += value.values()
+        elif type(value) is list:
+            pending += value
+    return False

@@ -1,0 +1,134 @@
+"""Combining the `dabwright.yml` files that apply to a bundle.
+
+Files are read from the top of the repository down, each after those that it extends. Lists are joined, maps merge and
+the nearest scalar wins, except that a standard is defined once: a second definition could weaken the first.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import Note, did_you_mean, failure
+from dabwright.model.tree import Node
+from dabwright.policies.findings import results_of
+from dabwright.sources.merging import supersede
+from dabwright.sources.yaml_reader import read_yaml
+from dabwright.standards.definition import read_standard
+from dabwright.standards.reach import is_own
+from dabwright.standards.settings_schema import SETTINGS_SCHEMA, check_shape
+from dabwright.standards.waivers import check_waiver
+
+_MAX_EXTENDS_DEPTH = 20
+_IN_PACKAGE = r"([A-Za-z_][\w.]+):(.+)"  # At least two letters, so that C:\ is a path.
+
+
+def read_settings(bundle: Bundle, files: Sequence[Path]) -> None:
+    already, seen = len(bundle.diagnostics), set[str]()
+    for path in files:
+        _add_file(bundle, path, (), seen)
+    if len(bundle.diagnostics) > already:
+        return
+    standards = bundle.settings.entries("standards")
+    read = (read_standard(bundle, name, node) for name, node in standards.items())
+    results_of(bundle).standards = [standard for standard in read if standard]
+    for waiver in bundle.settings.items("waivers"):
+        check_waiver(bundle, waiver)
+    for entry in bundle.settings.items("policies"):
+        if not policy_source_path(entry).exists():
+            hint = "name a bundle's folder or a JSON file. The path starts at the folder of this file."
+            bundle.error("settings", f"{(entry.get('path') or entry).value} does not exist", entry, hint=hint)
+    for check_id, severity in bundle.settings.entries("severity").items():
+        bundle.severities[check_id] = None if severity.value == "off" else severity.value
+
+
+def policy_source_path(entry: Node) -> Path:
+    return _beside(entry.get("path") or entry)
+
+
+def _beside(written: Node) -> Path:
+    return Path(os.path.normpath(os.path.join(written.mark.name.base if written.mark else "", written.value)))
+
+
+def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]) -> None:
+    identity = os.path.realpath(path)
+    if identity in seen:
+        return
+    seen.add(identity)
+    content, already = read_yaml(path), len(bundle.diagnostics)
+    if content.value is None:
+        return
+    if type(content.value) is dict:  # A section whose entries are all commented out.
+        content.value = {key: node for key, node in content.value.items() if node.value not in (None, [])}
+    check_shape(bundle, content, SETTINGS_SCHEMA)
+    if len(bundle.diagnostics) > already:
+        return
+    for entry in content.items("extends"):
+        with bundle.recording_errors():
+            _add_file(bundle, _extended_file(bundle, entry, (*chain, identity)), (*chain, identity), seen)
+    for name, standard in content.entries("standards").items():
+        if earlier := bundle.settings.get("standards", name):
+            hint = "give this one another name to add to it, or write a waiver to be excused from it."
+            summary = f'the standard "{name}" is inherited, and cannot be redefined'
+            note = Note("defined", earlier.key_location)
+            bundle.error("settings", summary, standard.key_location, hint=hint, notes=[note])
+    _report_repeats(bundle, content)
+    _combine(bundle.settings, content)
+
+
+def _report_repeats(bundle: Bundle, content: Node) -> None:
+    """YAML keeps only the last of two equal keys, which would silently drop a standard or one of its rules."""
+    for key, lost, kept in content.repeated_keys:
+        bundle.error("settings", f"{key} is written twice", Node(None, kept), Node(None, lost), hint="keep one.")
+
+
+def _combine(earlier: Node, later: Node) -> Node:
+    if type(earlier.value) is type(later.value) is dict:
+        for key, child in later.value.items():
+            earlier.value[key] = _combine(earlier.value[key], child) if key in earlier.value else child
+    elif type(earlier.value) is type(later.value) is list:
+        earlier.value += later.value
+    else:
+        return supersede(earlier, later)
+    return earlier
+
+
+def _extended_file(bundle: Bundle, entry: Node, chain: tuple[str, ...]) -> Path:
+    if packaged := re.fullmatch(_IN_PACKAGE, entry.value):
+        candidates = [folder / packaged[2] for folder in _package_folders(bundle, packaged[1], entry)]
+    else:
+        candidates = [_beside(entry)]
+    path = next((path for path in candidates if path.is_file()), None)
+    if path is None:
+        neighbours = (it.name for it in candidates[0].parent.glob("*.y*ml"))
+        hint = did_you_mean(candidates[0].name, neighbours) or f"there is no file {candidates[0]}."
+        raise failure("settings", f"cannot find {entry.value}", entry, hint=hint)
+    if os.path.realpath(path) in chain:
+        raise failure("settings", f"{path.name} extends itself", entry, hint="remove one step of the cycle.")
+    if len(chain) > _MAX_EXTENDS_DEPTH:
+        raise failure("limit", f"extends goes through more than {_MAX_EXTENDS_DEPTH} files", entry)
+    return path
+
+
+def _package_folders(bundle: Bundle, package: str, entry: Node) -> list[Path]:
+    """The package is not imported, so none of its code runs.
+
+    For an inherited file our own environment comes first, or a bundle could shadow the package with an empty one.
+    """
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec
+
+    top, *inner = package.split(".")
+    venv = bundle.root / (bundle.config.text("python", "venv_path") or ".venv")
+    site_folders = [*venv.glob("lib/python*/site-packages"), venv / "Lib" / "site-packages"]
+    in_bundle = PathFinder.find_spec(top, list(map(str, site_folders)))
+    beside_us = find_spec(top) if top != "__main__" else None
+    spec = (in_bundle or beside_us) if is_own(bundle, entry) else (beside_us or in_bundle)
+    if spec is None or not spec.submodule_search_locations:
+        hint = f"install it in the bundle's {venv.name}, or beside dabwright in {sys.prefix}."
+        raise failure("settings", f"the package {top} is not installed", entry, hint=hint)
+    return [Path(folder, *inner) for folder in spec.submodule_search_locations]
