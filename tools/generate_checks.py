@@ -1,9 +1,8 @@
-"""Write docs/checks.md from the checks that the package declares."""
+"""Write docs/checks.md from the table in model/checks.py."""
 
 from pathlib import Path
 
-from dabwright.model.diagnostics import Check
-from dabwright.reports.catalogue import all_checks
+from dabwright.model.checks import CHECKS, Check
 from dabwright.reports.layout import markdown_table
 
 PAGE = Path(__file__).parent.parent / "docs" / "checks.md"
@@ -86,7 +85,7 @@ def table(checks: list[Check]) -> str:
 
 
 def page() -> str:
-    checks = all_checks().values()
+    checks = sorted(CHECKS.values())
     return TEXT.format(
         preflight=table([check for check in checks if check.preflight]),
         others=table([check for check in checks if not check.preflight]),

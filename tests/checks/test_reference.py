@@ -1,12 +1,13 @@
+import re
 import runpy
 from pathlib import Path
 
 from support.bundles import write_bundle
-from support.commands import dabwright, dabwright_process
+from support.commands import dabwright
 
 from dabwright.checks.table import RULES
+from dabwright.model import checks
 from dabwright.model.schema import type_named
-from dabwright.reports.catalogue import all_checks
 
 TOP = Path(__file__).parents[2]
 
@@ -17,8 +18,14 @@ def test_the_page_is_current():
 
 
 def test_no_id_is_declared_twice():
-    sources = (path.read_text(encoding="utf-8") for path in (TOP / "src").rglob("*.py") if path.name != "catalogue.py")
-    assert sum(text.count(" = Check(") for text in sources) == len(all_checks())
+    declared = [value for value in vars(checks).values() if isinstance(value, checks.Check)]
+    assert len(declared) == len(checks.CHECKS)
+
+
+def test_every_check_is_imported_by_code_that_can_report_it():
+    sources = (path for path in (TOP / "src").rglob("*.py") if not path.samefile(checks.__file__))
+    words = {word for path in sources for word in re.findall(r"[A-Z_]{4,}", path.read_text(encoding="utf-8"))}
+    assert {name for name, value in vars(checks).items() if isinstance(value, checks.Check)} - words == set()
 
 
 def test_every_row_of_the_rule_table_names_a_place_in_the_schema():
@@ -35,7 +42,3 @@ def test_a_misspelt_id_is_an_error_with_a_suggestion(tmp_path):
     assert 'did you mean "task-cycle"?' in result.stderr
     assert 'did you mean "spot-driver"?' in result.stderr
     assert "dabwright.yml:2:3" in result.stderr
-
-
-def test_an_id_whose_module_has_not_run_is_known(tmp_path):
-    assert dabwright_process(write_bundle(tmp_path, ""), "validate", "--ignore", "token-in-code").status == 0

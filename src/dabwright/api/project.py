@@ -176,7 +176,7 @@ class Resolver:
             steps.resolve(bundle, connect, self.load_neighbour, self.console, enforce_standards=judge)
         self.console.hide(bundle.secrets)
         if self.options.ignore - {"preflight"} or bundle.settings.get("severity"):
-            from dabwright.reports.catalogue import check_ids
+            from dabwright.checks.preflight import check_ids
 
             check_ids(bundle)
         return bundle

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from dabwright.checks.limits import LIKELY_REFUSED
 from dabwright.checks.scope import Scope
+from dabwright.model.checks import CLOUD_MISMATCH, INVALID_TAG, LIKELY_REFUSED, Check
 from dabwright.model.clouds import Cloud, as_cloud_tag, cloud_of_node_type
-from dabwright.model.diagnostics import ERROR, Check, Note
+from dabwright.model.diagnostics import Note
 from dabwright.model.tree import Node
-
-CLOUD_MISMATCH = Check("cloud-mismatch", ERROR, "A node type of another cloud, or `aws_attributes` on Azure.")
-INVALID_TAG = Check("invalid-tag", ERROR, "A tag that the workspace's cloud does not allow.")
 
 _NAMES: dict[Cloud, str] = {"aws": "AWS", "azure": "Azure", "gcp": "Google Cloud"}
 _BLOCKS: dict[str, Cloud] = {"aws_attributes": "aws", "azure_attributes": "azure", "gcp_attributes": "gcp"}

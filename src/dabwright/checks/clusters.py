@@ -5,23 +5,26 @@ from __future__ import annotations
 import time
 from functools import lru_cache
 
-from dabwright.checks.limits import INCOMPLETE, LIKELY_REFUSED, report_conflict
+from dabwright.checks.limits import report_conflict
 from dabwright.checks.scope import Scope
 from dabwright.checks.tasks import missed_override
-from dabwright.model.diagnostics import ERROR, RECOMMENDATION, WARNING, Check
+from dabwright.model.checks import (
+    DBFS_INIT_SCRIPT,
+    IGNORED_BY_POOL,
+    INCOMPLETE,
+    INVALID_RUNTIME,
+    LIKELY_REFUSED,
+    NOT_FOR_JOB_CLUSTERS,
+    SPOT_DRIVER,
+    SPOT_DRIVER_UNSET,
+    SPOT_WITHOUT_FALLBACK,
+    TWO_SIZES,
+    UNSUPPORTED_RUNTIME,
+    Check,
+)
 from dabwright.model.tree import Node
 from dabwright.model.wording import listed
 from dabwright.policies.runtimes import LTS_RUNTIMES, version_of
-
-TWO_SIZES = Check("two-sizes", WARNING, "A cluster with two of `num_workers`, `autoscale` and `is_single_node`.")
-IGNORED_BY_POOL = Check(
-    "ignored-by-pool", WARNING, "A node type on a cluster in a pool, or a driver pool with no worker pool."
-)
-NOT_FOR_JOB_CLUSTERS = Check("not-for-job-clusters", ERROR, "Auto-termination on a job cluster.")
-SPOT_WITHOUT_FALLBACK = Check("spot-without-fallback", WARNING, "Spot machines with no fallback to on-demand ones.")
-SPOT_DRIVER = Check("spot-driver", WARNING, "A driver on a spot machine, whose loss ends the run.")
-SPOT_DRIVER_UNSET = Check("spot-driver-unset", RECOMMENDATION, "Spot machines on AWS with no `first_on_demand`.")
-DBFS_INIT_SCRIPT = Check("dbfs-init-script", WARNING, "An init script on DBFS, which clusters no longer run.")
 
 _FALLBACKS = {
     "SPOT": "SPOT_WITH_FALLBACK",
@@ -106,9 +109,6 @@ def _check_spot(scope: Scope, cluster: Node, block: str) -> None:
         if launched is not None and "first_on_demand" not in launched.get(block, ()):
             scope.report(SPOT_DRIVER_UNSET, "nothing keeps the driver off spot machines", availability, hint=hint)
 
-
-INVALID_RUNTIME = Check("invalid-runtime", ERROR, "A runtime's display name, such as 17.3 LTS, in place of its key.")
-UNSUPPORTED_RUNTIME = Check("unsupported-runtime", WARNING, "A runtime whose support has ended.")
 
 _EXAMPLE = "17.3.x-scala2.13"
 

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dabwright.checks.scope import Scope, local_name
 from dabwright.host.notebooks import Cell, language_of
-from dabwright.model.diagnostics import WARNING, Check, Note, did_you_mean
+from dabwright.model.checks import (
+    INDEX_IN_CODE,
+    MISSING_RUN_TARGET,
+    PROXY_IN_CODE,
+    TOKEN_IN_CODE,
+    UNSET_VARIABLE,
+    Check,
+)
+from dabwright.model.diagnostics import Note, did_you_mean
 from dabwright.model.jobs import CLUSTER_FIELDS, cluster_of
 from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
@@ -18,11 +26,6 @@ from dabwright.model.tree import Node
 if TYPE_CHECKING:
     pass
 
-
-UNSET_VARIABLE = Check(
-    "unset-variable", WARNING, "Code requires an environment variable that its compute does not set."
-)
-MISSING_RUN_TARGET = Check("missing-run-target", WARNING, "`%run` names a relative path with no notebook at it.")
 
 _LARGEST_FILE = 10 << 20  # The workspace's own limit for a notebook.
 _TOKEN_STARTS = (b"dapi", b"dose", b"ghp_", b"github_pat_", b"glpat-", b"pypi-")
@@ -150,10 +153,6 @@ def _set_by(cluster: JsonObject | None) -> set[str] | None:
     variables = cluster.get("spark_env_vars") or {}
     return set(variables) if type(variables) is dict else None
 
-
-PROXY_IN_CODE = Check("proxy-in-code", WARNING, "A proxy's address written into a notebook or script.")
-INDEX_IN_CODE = Check("index-in-code", WARNING, "A package index's address written into a notebook or script.")
-TOKEN_IN_CODE = Check("token-in-code", WARNING, "A token, or a URL with a password, written into a notebook or script.")
 
 # A host that is written out: not one that a variable or a format string supplies.
 _URL = r"""["']?(?:https?|socks5h?)://(?:[^\s/@"']{0,200}@)?+(?P<host>[A-Za-z0-9][A-Za-z0-9.-]*)(?![\w.{$%-])"""

@@ -6,15 +6,9 @@ import re
 from functools import lru_cache
 
 from dabwright.checks.scope import Scope
-from dabwright.model.diagnostics import WARNING, Check, did_you_mean
+from dabwright.model.checks import NOT_UPSTREAM, SECRET_REFERENCE, UNDEFINED_PARAMETER, UNKNOWN_DYNAMIC_VALUE
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.tree import Node
-
-UNKNOWN_DYNAMIC_VALUE = Check("unknown-dynamic-value", WARNING, "A `{{...}}` value that does not exist, or not there.")
-UNDEFINED_PARAMETER = Check(
-    "undefined-parameter", WARNING, "`{{job.parameters.x}}` for a parameter that the job lacks."
-)
-NOT_UPSTREAM = Check("not-upstream", WARNING, "`{{tasks.x...}}` for a task that is missing, or may not have run yet.")
-SECRET_REFERENCE = Check("secret-reference", WARNING, "A `{{secrets/...}}` that would stay as text.")
 
 _TIMES = "iso_weekday is_weekday iso_date iso_datetime year month day hour minute second timestamp_ms"
 # What may follow each prefix. A name that is not a prefix here takes anything after it.

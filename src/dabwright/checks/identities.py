@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from dabwright.checks.scope import Scope
 from dabwright.model.bundle import WORKSPACE_PATHS, Bundle
-from dabwright.model.diagnostics import ERROR, WARNING, Check
+from dabwright.model.checks import (
+    INVALID_OWNER,
+    INVALID_PRINCIPAL,
+    PRODUCTION_PERMISSIONS,
+    PRODUCTION_RUN_AS,
+    PRODUCTION_USER_PATH,
+    Check,
+)
 from dabwright.model.identity import PRINCIPAL_FIELDS, is_service_principal
 from dabwright.model.references import has_reference
 from dabwright.model.tree import KeyPath, Node
-
-INVALID_OWNER = Check("invalid-owner", ERROR, "A resource with two owners, or with a group as its owner.")
-INVALID_PRINCIPAL = Check("invalid-principal", ERROR, "A `service_principal_name` that is not an application id.")
-PRODUCTION_USER_PATH = Check(
-    "production-user-path", WARNING, "A production target in one person's home, with no service principal."
-)
-PRODUCTION_RUN_AS = Check("production-run-as", WARNING, "Production jobs with no `run_as` and no service principal.")
-PRODUCTION_PERMISSIONS = Check(
-    "production-permissions", WARNING, "A production target with no `permissions` and no service principal."
-)
 
 
 def check_permissions(scope: Scope, permissions: Node) -> None:

@@ -5,24 +5,17 @@ from __future__ import annotations
 import re
 
 from dabwright.checks.scope import Inspection, Scope
-from dabwright.model.diagnostics import ERROR, WARNING, Check
+from dabwright.model.checks import (
+    CONFLICTING_FIELDS,
+    INCOMPLETE,
+    INVALID_NAME,
+    LIKELY_REFUSED,
+    OUT_OF_RANGE,
+    TOO_MANY,
+    Check,
+)
 from dabwright.model.tree import Node
 from dabwright.model.wording import listed
-
-OUT_OF_RANGE = Check(
-    "out-of-range", ERROR, "A number outside the range that the API takes, or a minimum above its maximum."
-)
-TOO_MANY = Check("too-many", ERROR, "More tasks, tags, destinations or characters than the API takes.")
-CONFLICTING_FIELDS = Check(
-    "conflicting-fields", ERROR, "Fields that exclude each other, such as `schedule` and `continuous`."
-)
-INCOMPLETE = Check("incomplete", ERROR, "A field is set, and another that it needs is not.")
-INVALID_NAME = Check("invalid-name", ERROR, "A key or a name with characters, or of a length, that the API refuses.")
-LIKELY_REFUSED = Check(
-    "likely-refused",
-    WARNING,
-    "A setting that a workspace probably refuses, though no source says so.",
-)
 
 _MERGE_HINT = "a target adds to what is there and removes nothing, so set each only in the targets that want it."
 

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 from dabwright.checks.scope import Inspection, Scope
-from dabwright.model.diagnostics import WARNING, Check, did_you_mean
+from dabwright.model.checks import ALERT_WITHOUT_RULE, INVALID_RECIPIENT, UNKNOWN_ALERT
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.jobs import tasks_of
 from dabwright.model.tree import Node
-
-ALERT_WITHOUT_RULE = Check(
-    "alert-without-rule", WARNING, "A duration or backlog alert with no health rule to set it off."
-)
-INVALID_RECIPIENT = Check("invalid-recipient", WARNING, "A recipient that is not one e-mail address.")
-UNKNOWN_ALERT = Check("unknown-alert", WARNING, "A pipeline notification for an event that does not exist.")
 
 _PIPELINE_ALERTS = ("on-update-success", "on-update-failure", "on-update-fatal-failure", "on-flow-failure")
 

@@ -7,7 +7,18 @@ from collections.abc import Callable
 
 from dabwright.host.patterns import is_glob
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.checks import (
+    APP_PERMISSION,
+    NO_COMPUTE,
+    OLD_RUNTIME_FOR_WHEEL,
+    PATTERN_IN_ROOT,
+    REFERENCE_IN_LOGIN,
+    REFERENCE_IN_NAME,
+    SINGLE_NODE,
+    TERRAFORM_ENGINE,
+    UNDEFINED_JOB_CLUSTER,
+)
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, tasks_of
 from dabwright.model.libraries import is_local_library
@@ -15,18 +26,6 @@ from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, has_reference, is_reference
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES
-
-REFERENCE_IN_LOGIN = Check(
-    "reference-in-login",
-    WARNING,
-    "A `${...}` in a setting that is needed to log in, which comes first.",
-    preflight=False,
-)
-REFERENCE_IN_NAME = Check(
-    "reference-in-name", WARNING, "A `${...}` in the bundle's name, which locates its state.", preflight=False
-)
-PATTERN_IN_ROOT = Check("pattern-in-root", ERROR, "A bundle whose path holds `*`, `?` or `[`.", preflight=False)
-TERRAFORM_ENGINE = Check("terraform-engine", WARNING, "`bundle.engine` asks for Terraform.", preflight=False)
 
 _LOGIN_VARIABLES = {
     "host": "DATABRICKS_HOST",
@@ -147,20 +146,6 @@ def _check_secret_values(bundle: Bundle) -> None:
             summary = "a secret's variable must have no default"
             bundle.error("secret-in-file", summary, default, value, path=path, hint=hint)
 
-
-UNDEFINED_JOB_CLUSTER = Check(
-    "undefined-job-cluster", WARNING, "A task names a job cluster that its job lacks.", preflight=False, raised=True
-)
-NO_COMPUTE = Check("no-compute", ERROR, "A task that needs a cluster or an environment names none.", preflight=False)
-OLD_RUNTIME_FOR_WHEEL = Check(
-    "old-runtime-for-wheel", ERROR, "A local library on a runtime too old to install workspace files.", preflight=False
-)
-SINGLE_NODE = Check(
-    "single-node", WARNING, "A cluster with no workers that is not set up as one node.", preflight=False
-)
-APP_PERMISSION = Check(
-    "app-permission", WARNING, "A permission list that would remove an app's own access.", preflight=False
-)
 
 # A notebook with no compute runs serverless.
 _NEED_COMPUTE = frozenset(("python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"))

@@ -15,6 +15,8 @@ from dabwright.checks.scope import Inspection, Scope
 from dabwright.checks.synced_files import check_files
 from dabwright.checks.table import RULES
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import CHECKS, PREFLIGHT
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.references import has_reference
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import Node
@@ -40,7 +42,7 @@ class _Place(dict[str, "_Place"]):
 
 
 def run_preflight(bundle: Bundle) -> None:
-    if "preflight" in bundle.options.ignore:
+    if PREFLIGHT in bundle.options.ignore:
         return
     scope = Scope(bundle)
     for resource in bundle.resources():
@@ -50,6 +52,24 @@ def run_preflight(bundle: Bundle) -> None:
     check_unique_names(scope)
     check_files(scope)
     check_production(bundle)
+
+
+def check_ids(bundle: Bundle) -> None:
+    """A misspelt id in `--ignore` or under `severity` would silently do nothing, so it is an error."""
+    rated = bundle.settings.entries("severity")
+    standards = bundle.settings.entries("standards")
+    for id in sorted({*(bundle.options.ignore - {PREFLIGHT}), *rated} - CHECKS.keys()):
+        if id in standards:
+            summary = f'"{id}" is a standard, which cannot be turned off or rated here'
+            hint = "add a waiver to dabwright.yml."
+        else:
+            summary = f'there is no check "{id}"' + (" to ignore" if id not in rated else "")
+            hint = did_you_mean(id, [*CHECKS, PREFLIGHT]) or (
+                "use the id in brackets at the end of a finding, such as task-cycle. "
+                "An error that leaves no bundle to deploy, such as invalid YAML, cannot be turned off."
+            )
+        place = rated[id].key_location if id in rated else None
+        bundle.error("unknown-check", summary, place, path=("severity", id) if id in rated else (), hint=hint)
 
 
 @cache

@@ -8,19 +8,13 @@ from itertools import pairwise
 
 from dabwright.checks.scope import Scope
 from dabwright.model.bundle import Resource
-from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.checks import MALFORMED_REFERENCE, RESOURCE_CYCLE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_FIELD
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.graph import find_cycle
 from dabwright.model.references import REFERENCE
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_at
 from dabwright.model.tree import Node
-
-UNKNOWN_RESOURCE = Check("unknown-resource", ERROR, "`${resources...}` names a resource that the target lacks.")
-UNKNOWN_RESOURCE_FIELD = Check("unknown-resource-field", WARNING, "`${resources...}` ends in a misspelt field.")
-RESOURCE_CYCLE = Check("resource-cycle", ERROR, "Resources that each need the other to exist first.")
-MALFORMED_REFERENCE = Check(
-    "malformed-reference", WARNING, "Text such as `${vars.x}` or `{var.x}`, which is deployed as it is."
-)
 
 _NEAR_MISS = r"\$?\{+ *(vars?|variables?|resources?|bundles?|workspaces?)\.([\w.-]+) *\}"
 _ROOTS = {"var": "var", "res": "resources", "bun": "bundle", "wor": "workspace"}

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dabwright.checks.limits import INCOMPLETE, INVALID_NAME, LIKELY_REFUSED, report_conflict
+from dabwright.checks.limits import report_conflict
 from dabwright.checks.scope import Scope
-from dabwright.checks.task_graph import DUPLICATE_NAME
-from dabwright.checks.tasks import NOTHING_TO_RUN
+from dabwright.model.checks import DUPLICATE_NAME, INCOMPLETE, INVALID_NAME, LIKELY_REFUSED, NOTHING_TO_RUN
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
 

@@ -9,17 +9,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from dabwright.checks.limits import LIKELY_REFUSED, report_conflict, set_among
+from dabwright.checks.limits import report_conflict, set_among
 from dabwright.checks.scope import Scope
-from dabwright.model.diagnostics import ERROR, WARNING, Check
+from dabwright.model.checks import CRON_NEVER_FIRES, INVALID_CRON, LIKELY_REFUSED, UNKNOWN_TIME_ZONE, Check
 from dabwright.model.tree import Node
 from dabwright.model.wording import counted
-
-INVALID_CRON = Check("invalid-cron", ERROR, "A schedule that is not a Quartz cron expression.")
-CRON_NEVER_FIRES = Check(
-    "cron-never-fires", WARNING, "A schedule for a date that does not exist, or a year that is over."
-)
-UNKNOWN_TIME_ZONE = Check("unknown-time-zone", WARNING, "A time zone that is not a Java time zone id.")
 
 # What Java knows beyond the IANA database: its old short ids, and offsets.
 _SHORT_IDS = "ACT AET AGT ART AST BET BST CAT CNT CST CTT EAT ECT IET IST JST MIT NET NST PLT PNT PRT PST SST VST UT Z"

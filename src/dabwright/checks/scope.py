@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from dabwright.host.notebooks import EXTENSIONS
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import NOT_CHECKED, Check, Note, Place, diagnose
+from dabwright.model.checks import Check
+from dabwright.model.diagnostics import NOT_CHECKED, Note, Place, diagnose
 from dabwright.model.key_paths import last_key
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node

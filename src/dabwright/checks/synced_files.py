@@ -5,15 +5,9 @@ from __future__ import annotations
 from dabwright.checks.code import CodeChecks
 from dabwright.checks.scope import Scope, local_name
 from dabwright.host.fileset import FileSet
-from dabwright.model.diagnostics import ERROR, WARNING, Check, Note
+from dabwright.model.checks import NOT_IN_BUNDLE, NOT_SYNCED
+from dabwright.model.diagnostics import Note
 from dabwright.model.tree import Node
-
-NOT_SYNCED = Check(
-    "not-synced", ERROR, "A notebook or file that `sync.exclude` or `.gitignore` keeps out of the upload."
-)
-NOT_IN_BUNDLE = Check(
-    "not-in-bundle", WARNING, "A path below `${workspace.file_path}` with no such file in the bundle."
-)
 
 
 def check_files(scope: Scope) -> None:

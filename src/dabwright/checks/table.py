@@ -11,9 +11,10 @@ from __future__ import annotations
 
 from dabwright.checks import clouds, clusters, identities, notifications, resources, schedules, task_graph, tasks
 from dabwright.checks.clusters import check_runtime
-from dabwright.checks.limits import LIKELY_REFUSED, any_of, at_most, between, named, needs, one_of, ordered
+from dabwright.checks.limits import any_of, at_most, between, named, needs, one_of, ordered
 from dabwright.checks.scope import Inspection, Scope
 from dabwright.checks.tasks import check_versions
+from dabwright.model.checks import LIKELY_REFUSED
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.tree import Node
 

@@ -6,23 +6,18 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from dabwright.checks.scope import Inspection, Scope
-from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.checks import (
+    DUPLICATE_NAME,
+    INVALID_OUTCOME,
+    MERGED_DUPLICATE,
+    MISSING_DEPENDENCY,
+    MISSING_OUTCOME,
+    TASK_CYCLE,
+)
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.graph import find_cycle
 from dabwright.model.references import has_reference
 from dabwright.model.tree import Node
-
-MISSING_DEPENDENCY = Check("missing-dependency", ERROR, "`depends_on` names a task that the job lacks.")
-TASK_CYCLE = Check("task-cycle", ERROR, "Tasks that wait for each other in a ring.")
-INVALID_OUTCOME = Check(
-    "invalid-outcome", ERROR, "An `outcome` that is not true or false, or on a task that is not a condition."
-)
-MISSING_OUTCOME = Check("missing-outcome", WARNING, "A dependency on a condition task that names no `outcome`.")
-MERGED_DUPLICATE = Check(
-    "merged-duplicate", WARNING, "Two tasks, job clusters or parameters of one list share a key, and become one."
-)
-DUPLICATE_NAME = Check(
-    "duplicate-name", ERROR, "Two environments of a job, or two resources, that must differ in name."
-)
 
 
 def check_graph(scope: Scope, tasks: Node) -> None:

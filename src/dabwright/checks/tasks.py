@@ -6,29 +6,29 @@ import json
 import re
 from functools import cache, lru_cache
 
-from dabwright.checks.limits import INCOMPLETE, LIKELY_REFUSED, report_conflict
+from dabwright.checks.limits import report_conflict
 from dabwright.checks.scope import Inspection, Scope
-from dabwright.model.diagnostics import ERROR, WARNING, Check, did_you_mean
+from dabwright.model.checks import (
+    COMPUTE_CONFLICT,
+    ENVIRONMENT_ON_CLUSTER,
+    INCOMPLETE,
+    INVALID_CONDITION,
+    INVALID_LOOP,
+    INVALID_SOURCE,
+    LIKELY_REFUSED,
+    MISSED_OVERRIDE,
+    NOTHING_TO_RUN,
+    SERVERLESS_LIBRARIES,
+    SEVERAL_TASK_TYPES,
+    TWO_VERSIONS,
+    UNDEFINED_ENVIRONMENT,
+)
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.jobs import CLUSTER_FIELDS, COMPUTE_FIELDS, cluster_of
 from dabwright.model.references import has_reference
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
 from dabwright.model.wording import listed
-
-NOTHING_TO_RUN = Check("nothing-to-run", ERROR, "A task with no type, or a pipeline with no source.")
-MISSED_OVERRIDE = Check(
-    "missed-override", ERROR, "A target overrides a task or job cluster under a key that matches none."
-)
-SEVERAL_TASK_TYPES = Check("several-task-types", WARNING, "A task with two things to run.")
-COMPUTE_CONFLICT = Check("compute-conflict", WARNING, "A task that names two clusters.")
-ENVIRONMENT_ON_CLUSTER = Check(
-    "environment-on-cluster", WARNING, "A task that names a cluster and a serverless environment."
-)
-UNDEFINED_ENVIRONMENT = Check("undefined-environment", ERROR, "A task names an environment that its job lacks.")
-SERVERLESS_LIBRARIES = Check("serverless-libraries", ERROR, "`libraries` on a serverless task.")
-INVALID_LOOP = Check("invalid-loop", ERROR, "A loop with retries outside, a loop inside, or inputs that are no array.")
-INVALID_CONDITION = Check("invalid-condition", WARNING, "A condition that orders text, where it needs numbers.")
-INVALID_SOURCE = Check("invalid-source", ERROR, "A path that does not fit its `source`, or Git with no `git_source`.")
 
 _ANY_COMPUTE = frozenset(COMPUTE_FIELDS)
 _ENVIRONMENT_BASES = frozenset(
@@ -169,9 +169,6 @@ def _report_two_computes(scope: Scope, task: Node) -> None:
         cluster = cluster_of(scope.bundle, scope.resource, task)
         if cluster is None or "dependency_mode" not in cluster.value:
             report_conflict(scope, task, [*clusters, "environment_key"], ENVIRONMENT_ON_CLUSTER)
-
-
-TWO_VERSIONS = Check("two-versions", WARNING, "A list of libraries that pins one package to two versions.")
 
 
 def check_versions(scope: Scope, libraries: Node) -> None:

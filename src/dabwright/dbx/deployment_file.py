@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dabwright.dbx.checks import EMPTY_NAME
 from dabwright.dbx.dialect import dialect_of, given, require_kind
 from dabwright.dbx.project_file import DBX, ProjectFile
 from dabwright.dbx.templating import TemplateInputs
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import DBX_UNDEFINED
 from dabwright.model.compare import first_difference
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.key_paths import format_path
@@ -117,7 +117,7 @@ def _check_home_made(bundle: Bundle, template: DeploymentFile, project: ProjectF
         hint = "define it in the variables file, or give it a `| default(...)`."
         if not is_vouched_for:
             raise failure("template-undefined", f"{name} is undefined", place, hint=hint)
-        bundle.report(EMPTY_NAME, f"{name} is undefined, so it renders as empty text", place, hint=hint)
+        bundle.report(DBX_UNDEFINED, f"{name} is undefined, so it renders as empty text", place, hint=hint)
     for file, path in differences.items():
         if path is not None:
             summary = f"{file.name} disagrees with {template.path.name}: it is stale, or was edited by hand"

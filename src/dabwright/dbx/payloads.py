@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from dabwright.dbx.checks import INERT_PERMISSIONS
 from dabwright.dbx.dialect import given, require_kind
 from dabwright.dbx.project_file import DBX
 from dabwright.dbx.workflows import Workflow
 from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.checks import DBX_PERMISSIONS
 from dabwright.model.diagnostics import failure
 from dabwright.model.jobs import clusters_of, tasks_of
 from dabwright.model.tree import KeyPath, Node
@@ -140,7 +140,7 @@ def _convert_access_list(bundle: Bundle, resource: Resource) -> None:
     if (inert := fields.pop("permissions", None)) and inert.value:
         hint = "to apply them, move access_control_list up one level, and add an IS_OWNER entry."
         summary = "dbx 0.8 never applied this `permissions` key, so it is ignored here too"
-        bundle.report(INERT_PERMISSIONS, summary, inert.key_location, path=resource.path, hint=hint)
+        bundle.report(DBX_PERMISSIONS, summary, inert.key_location, path=resource.path, hint=hint)
     entries = fields.pop("access_control_list", None)
     if entries is None or not entries.value:
         return

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from dabwright.dbx.checks import OLD_RUNTIME
 from dabwright.dbx.conversion import Conversion
 from dabwright.dbx.steps import DbxProject
 from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.checks import DBX_OLD_RUNTIME
 from dabwright.model.diagnostics import WARNING
 from dabwright.model.jobs import tasks_of
 from dabwright.model.libraries import is_local_library
@@ -26,7 +26,7 @@ def place_uploads(bundle: Bundle) -> None:
     runtimes = _Runtimes(bundle)
     on_dbfs = _keep_on_dbfs(bundle, runtimes) if bundle.is_dbx else set()
     if urlsplit(bundle.facts.host).hostname in (None, "127.0.0.1", "localhost"):  # No runtime is at stake.
-        bundle.severities.setdefault(OLD_RUNTIME.id, WARNING)
+        bundle.severities.setdefault(DBX_OLD_RUNTIME.id, WARNING)
     for job in bundle.resources("jobs"):
         if job.key not in on_dbfs:
             _check_job(bundle, job, runtimes)
@@ -81,9 +81,9 @@ def _check_job(bundle: Bundle, job: Resource, runtimes: _Runtimes) -> None:
             summary = f"runtime {version[0]}.{version[1]} cannot use the {what} that {job.key} gets as workspace files"
             hint = (
                 "move it to runtime 13.3 or later. A deploy to a real workspace stops until you do, "
-                f"or until you pass --ignore {OLD_RUNTIME.id}."
+                f"or until you pass --ignore {DBX_OLD_RUNTIME.id}."
             )
-            bundle.report(OLD_RUNTIME, summary, setting, path=path, hint=hint)
+            bundle.report(DBX_OLD_RUNTIME, summary, setting, path=path, hint=hint)
             return
 
 

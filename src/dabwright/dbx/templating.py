@@ -13,10 +13,10 @@ from typing import Any
 import yaml
 from jinja2 import Undefined
 
-from dabwright.dbx.checks import EMPTY_NAME, OCTAL_VARIABLE
 from dabwright.dbx.dialect import DBX_YAML
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import DBX_OCTAL, DBX_UNDEFINED
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Layer, Location
 from dabwright.sources.templates.output import Piece, TemplateSource, describe_turn
@@ -64,7 +64,7 @@ def render_as_dbx(bundle: Bundle, path: Path, inputs: TemplateInputs, text: str 
         pieces = sandbox.render(path, names)
     for name, place in _undefined(pieces).items():
         hint = "define it, or give it a `| default(...)`. Put Databricks' own {{...}} inside {% raw %}."
-        bundle.report(EMPTY_NAME, f"{name} is undefined, so it renders as empty text, as in dbx", place, hint=hint)
+        bundle.report(DBX_UNDEFINED, f"{name} is undefined, so it renders as empty text, as in dbx", place, hint=hint)
     return TemplateSource(str(path), _LAYER, pieces)
 
 
@@ -117,7 +117,7 @@ def _read_var(bundle: Bundle) -> Any:
     for _, node in read_yaml(path, dialect=DBX_YAML).walk():
         if node.spelling and node.spelling.isdecimal():
             summary = f"{node.spelling} is an octal number here, so templates see {node.value}, as in dbx"
-            bundle.report(OCTAL_VARIABLE, summary, node, hint=f'quote it: "{node.spelling}".')
+            bundle.report(DBX_OCTAL, summary, node, hint=f'quote it: "{node.spelling}".')
     # The file is now known to be sound. Read as dbx reads it, its keys may be numbers and its values dates.
     try:
         return yaml.load(read_text(path), yaml.CSafeLoader) or {}

@@ -9,18 +9,9 @@ from typing import NamedTuple
 
 from dabwright.model.adoption import Adoption
 from dabwright.model.by_type import ByType
+from dabwright.model.checks import Check
 from dabwright.model.clouds import Cloud, cloud_of
-from dabwright.model.diagnostics import (
-    ERROR,
-    NOT_CHECKED,
-    Check,
-    DabwrightError,
-    Diagnostic,
-    Note,
-    Place,
-    Severity,
-    diagnose,
-)
+from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Diagnostic, Note, Place, Severity, diagnose
 from dabwright.model.facts import Facts
 from dabwright.model.origins import OVERRIDES_FILE
 from dabwright.model.pinned_files import PinnedFiles

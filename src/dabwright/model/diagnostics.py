@@ -35,16 +35,6 @@ class Diagnostic(NamedTuple):
     detail: str = ""  # Text from elsewhere, such as a program's output.
 
 
-class Check(NamedTuple):
-    """A finding that a user may ignore or re-rate by its id. Declare each as a module-level constant."""
-
-    id: str
-    severity: Severity
-    description: str
-    preflight: bool = True  # The official CLI lacks it, so `--ignore preflight` turns it off.
-    raised: bool = False  # The official CLI only warns, and preflight makes it an error.
-
-
 class DabwrightError(Exception):
     """A command cannot go on. Holds every diagnostic found so far."""
 

@@ -16,13 +16,13 @@ from pathlib import Path
 from dabwright.client.saved_facts import facts_path
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle, LoadBundle
+from dabwright.model.checks import POLICY_DEFAULTS, POLICY_DEFINITION, POLICY_FIT, POLICY_VIOLATION
 from dabwright.model.diagnostics import Note, failure
 from dabwright.model.jobs import Cluster
 from dabwright.model.origins import BUILT_IN, FILE, Layer, Position, Source
 from dabwright.model.rule import Rule
 from dabwright.model.tree import Node
 from dabwright.model.wording import counted
-from dabwright.policies.checks import POLICY_DEFAULTS, POLICY_DEFINITION, POLICY_FIT, POLICY_VIOLATION
 from dabwright.policies.cost import Pricing
 from dabwright.policies.definition import Policy, read_policy
 from dabwright.policies.evaluation import DEFAULTS_FLAG, Verdict, Violation, evaluate, supplied_value

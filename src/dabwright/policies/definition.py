@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dabwright.model.diagnostics import Check, did_you_mean
+from dabwright.model.checks import POLICY_DEFINITION, POLICY_RULE, Check
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.origins import Position
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import has_reference
@@ -15,7 +16,6 @@ from dabwright.model.rule import Rule, as_number, pattern_error
 from dabwright.model.schema import Type, type_named
 from dabwright.model.secrets import MASK
 from dabwright.model.tree import KeyPath, Node
-from dabwright.policies.checks import POLICY_DEFINITION, POLICY_RULE
 from dabwright.policies.runtimes import is_alias
 
 TEXT_MAPS = ("spark_conf", "custom_tags", "spark_env_vars")

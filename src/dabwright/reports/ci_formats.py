@@ -8,11 +8,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dabwright.host.git import find_work_tree
+from dabwright.model.checks import CHECKS
 from dabwright.model.diagnostics import NOT_CHECKED, Diagnostic
 from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.wording import abridged
-from dabwright.reports.catalogue import checks_named
 from dabwright.reports.diagnostic_text import display_path, printable, short_location
 from dabwright.reports.validation import Validation, findings_of, verdict
 from dabwright.resolve.discovery import DBX_PROJECT_FILE, ROOT_FILE_NAMES
@@ -27,8 +27,7 @@ def sarif(results: Sequence[Validation]) -> JsonObject:
     top, found = _repository(results), list(_located(results))
     problems = [each for each in found if each.severity != NOT_CHECKED]
     ids = sorted({each.id for each in problems})
-    checks = checks_named(id for id in ids if not id.startswith("standard/"))
-    rules = [{"id": id, "shortDescription": {"text": checks[id].description if id in checks else id}} for id in ids]
+    rules = [{"id": id, "shortDescription": {"text": CHECKS[id].description if id in CHECKS else id}} for id in ids]
     notices = [f"Not checked: {each.summary}" for each in found if each.severity == NOT_CHECKED]
     notices += (f"Waived in {result.name}: {waiver}" for result in results for waiver in result.waived)
     notifications = [{"level": "note", "message": _message(text)} for text in dict.fromkeys(notices)]

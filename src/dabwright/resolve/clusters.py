@@ -5,17 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import WARNING, Check
+from dabwright.model.checks import IGNORED_CLUSTER_VARIABLE, OVERRIDE_IN_PRODUCTION
 from dabwright.model.jobs import COMPUTE_FIELDS, clusters_of, tasks_of
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.tree import Node
-
-OVERRIDE_IN_PRODUCTION = Check(
-    "cluster-override", WARNING, "A cluster override in a production target.", preflight=False, raised=True
-)
-IGNORED_CLUSTER_VARIABLE = Check(
-    "ignored-cluster-variable", WARNING, "`DATABRICKS_CLUSTER_ID` outside development mode.", preflight=False
-)
 
 _POOL = Layer("default", "for a cluster in a pool")
 _SET_BY_POOL = ("node_type_id", "driver_node_type_id", "enable_elastic_disk")

@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import WARNING, Check, did_you_mean
+from dabwright.model.checks import MISSING_FIELD, UNKNOWN_VALUE
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.key_paths import last_key
 from dabwright.model.references import has_reference
 from dabwright.model.schema import Type, type_named
@@ -43,9 +44,6 @@ def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
                     dropped.append(((*path, key), holder.value.pop(key)))
     return dropped
 
-
-MISSING_FIELD = Check("missing-field", WARNING, "A field that the API requires is not set.", preflight=False)
-UNKNOWN_VALUE = Check("unknown-value", WARNING, "A value that the field's enum does not list.", preflight=False)
 
 _MOST_LISTED = 8
 _FORMATS = {

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import RECOMMENDATION, WARNING, Check, Note, failure
+from dabwright.model.checks import NESTED_INCLUDE, ONE_RESOURCE_PER_FILE, REPEATED_KEY, SHALLOW_INCLUDE
+from dabwright.model.diagnostics import Note, failure
 from dabwright.model.origins import FILE, Layer, locate
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
@@ -18,16 +19,6 @@ from dabwright.sources.coercion import coerce, kind_name
 from dabwright.sources.merging import merge
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.standards.steps import SETTINGS_FILE_NAMES
-
-NESTED_INCLUDE = Check("nested-include", WARNING, "An `include` outside the root file. It is ignored.", preflight=False)
-SHALLOW_INCLUDE = Check("shallow-include", WARNING, "`**` in `include` matches one level, and so skips files.")
-REPEATED_KEY = Check("repeated-key", WARNING, "A key written twice in one map. Only the last counts.")
-ONE_RESOURCE_PER_FILE = Check(
-    "one-resource-per-file",
-    RECOMMENDATION,
-    "A file named like `x.job.yml` that holds more than that one resource.",
-    preflight=False,
-)
 
 _INCLUDED = Layer("include")
 _TEMPLATE_EXTENSIONS = (".yml.j2", ".yaml.j2")

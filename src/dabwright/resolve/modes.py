@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 from dabwright.model.bundle import WORKSPACE_PATHS, Bundle
+from dabwright.model.checks import PRODUCTION_ROOT_PATH, PRODUCTION_ROOT_PATH_ADVICE, SOURCE_LINKED
 from dabwright.model.clouds import as_cloud_tag
-from dabwright.model.diagnostics import ERROR, RECOMMENDATION, WARNING, Check, did_you_mean
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.identity import is_service_principal
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import awaits_workspace
-
-SOURCE_LINKED = Check(
-    "source-linked", WARNING, "Source-linked deployment, which works only inside a workspace.", preflight=False
-)
-PRODUCTION_ROOT_PATH = Check(
-    "production-root-path", ERROR, "A production target with no `root_path` of its own.", preflight=False
-)
-PRODUCTION_ROOT_PATH_ADVICE = Check(
-    "production-root-path-advice",
-    RECOMMENDATION,
-    "The same, where a service principal or `run_as` makes a second copy unlikely.",
-    preflight=False,
-)
 
 _MODES = ("development", "production")
 _DEVELOPMENT_CONCURRENT_RUNS = 4

@@ -5,26 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import RECOMMENDATION, WARNING, Check
+from dabwright.model.checks import DEPLOYER_NOT_LISTED, OVERLAP, SHARED_ROOT
 from dabwright.model.identity import PRINCIPAL_FIELDS, principal_field
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.permission_levels import level_rank
 from dabwright.model.references import awaits_workspace
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
-
-OVERLAP = Check(
-    "permission-overlap", WARNING, "A principal in the bundle's permissions and in a resource's.", preflight=False
-)
-DEPLOYER_NOT_LISTED = Check(
-    "deployer-not-listed",
-    RECOMMENDATION,
-    "The bundle's permissions do not let the deployer manage it.",
-    preflight=False,
-)
-SHARED_ROOT = Check(
-    "shared-root", WARNING, "A root under /Workspace/Shared, where everyone can write.", preflight=False
-)
 
 _BUNDLE_LEVELS = {"CAN_MANAGE": "manage", "CAN_VIEW": "view", "CAN_RUN": "run"}
 _FROM_BUNDLE = Layer("permissions", "of the bundle")

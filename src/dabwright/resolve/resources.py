@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import WARNING, Check
+from dabwright.model.checks import SERVED_MODELS
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.schema import type_named
 from dabwright.resolve import catalog, clusters, inlined_files, keyed_lists, local_paths, permissions, presets, run_as
 from dabwright.sources.interpolation import Interpolator
-
-SERVED_MODELS = Check("served-models", WARNING, "`served_models`, the old name of `served_entities`.", preflight=False)
 
 
 def interpolate_resources(bundle: Bundle) -> None:

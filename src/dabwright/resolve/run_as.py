@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dabwright.model.bundle import Bundle, Resource
-from dabwright.model.diagnostics import WARNING, Check
+from dabwright.model.checks import LEGACY_RUN_AS
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import awaits_workspace
 from dabwright.model.tree import Node
-
-LEGACY_RUN_AS = Check("legacy-run-as", WARNING, "`experimental.use_legacy_run_as` is on.", preflight=False)
 
 _IDENTITY_FIELDS = ("service_principal_name", "user_name")
 _RUN_AS_THEIR_OWNER = ("model_serving_endpoints", "quality_monitors", "apps", "dashboards")

@@ -8,12 +8,9 @@ from pathlib import Path
 
 from dabwright.host.fileset import FileSet, matches_any_file, missing_sync_paths
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import WARNING, Check
+from dabwright.model.checks import NOTHING_TO_SYNC, UNMATCHED_PATTERN
 from dabwright.model.origins import BUILT_IN
 from dabwright.resolve.local_paths import folder_of
-
-UNMATCHED_PATTERN = Check("unmatched-sync-pattern", WARNING, "A sync pattern that matches no file.", preflight=False)
-NOTHING_TO_SYNC = Check("nothing-to-sync", WARNING, "Every file is ignored or excluded.", preflight=False)
 
 
 def find_sync_root(bundle: Bundle) -> None:

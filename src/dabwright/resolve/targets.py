@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import WARNING, Check, did_you_mean, failure
+from dabwright.model.checks import COMPUTE_ID, IGNORED_OVERRIDE
+from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.resolve.fields import drop_unset
 from dabwright.sources.merging import merge
-
-COMPUTE_ID = Check("compute-id", WARNING, "`compute_id`, the old name of `cluster_id`.", preflight=False)
-IGNORED_OVERRIDE = Check("ignored-override", WARNING, "A target tries to switch off a setting that cannot be.")
 
 _MERGED_SECTIONS = ("bundle", "workspace", "artifacts", "resources", "sync", "permissions", "presets")
 

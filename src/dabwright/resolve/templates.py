@@ -5,11 +5,11 @@ from __future__ import annotations
 from dabwright.checks import official
 from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import NUMBER_AS_TEXT
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.origins import locate
 from dabwright.model.tree import Node
 from dabwright.resolve import loading
-from dabwright.sources.coercion import NUMBER_AS_TEXT
 from dabwright.sources.merging import merge
 
 

@@ -6,20 +6,12 @@ import math
 from typing import Any
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import WARNING, Check, did_you_mean
+from dabwright.model.checks import NUMBER_AS_TEXT, UNKNOWN_FIELD, WRONG_TYPE
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.references import is_reference
 from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type
 from dabwright.model.tree import KeyPath, Node
-
-UNKNOWN_FIELD = Check("unknown-field", WARNING, "A key that the schema does not have. It is dropped.", preflight=False)
-WRONG_TYPE = Check("wrong-type", WARNING, "A value that does not fit its field. It is dropped.", preflight=False)
-NUMBER_AS_TEXT = Check(
-    "number-as-text",
-    WARNING,
-    "An unquoted number in a text field, which keeps its spelling here and loses it in the official CLI.",
-    preflight=False,
-)
 
 _BOOLEANS = {
     "true": True,

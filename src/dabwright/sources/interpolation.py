@@ -10,7 +10,8 @@ import re
 from typing import Any
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import WARNING, Check, DabwrightError, did_you_mean, failure
+from dabwright.model.checks import DOUBLE_PREFIX, SELF_CONTAINING_VARIABLE
+from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, is_reference
@@ -18,13 +19,6 @@ from dabwright.model.schema import Type, type_at, type_named
 from dabwright.model.tree import KeyPath, Node, Substitution
 from dabwright.sources.coercion import coerce, kind_name, text_of
 from dabwright.sources.yaml_reader import MAX_COPIED_VALUES, MAX_DEPTH
-
-SELF_CONTAINING_VARIABLE = Check(
-    "self-containing-variable", WARNING, "A complex variable that holds itself. Using it is an error.", preflight=False
-)
-DOUBLE_PREFIX = Check(
-    "double-workspace-prefix", WARNING, "/Workspace written before a path that already has it.", preflight=False
-)
 
 MAX_CHAIN = 60  # References that lead to references.
 MAX_TEXT = 4 * 1024 * 1024

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle, Options
+from dabwright.model.checks import NUMBER_AS_TEXT
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Severity, did_you_mean, failure
 from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.references import has_reference, is_reference
 from dabwright.model.rule import Rule, as_number, pattern_error, spelled
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
-from dabwright.sources.coercion import NUMBER_AS_TEXT, coerce
+from dabwright.sources.coercion import coerce
 
 VALUE_RULES = ("default", "fixed", "allow", "deny", "match", "min", "max")
 _RULES = (*VALUE_RULES, "required", "forbidden", "from_variable")

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import UNMATCHED_NAME
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.tree import Node
-from dabwright.policies.checks import UNMATCHED_NAME
 
 _NEAR_MISS = 0.8  # "prod" is a slip for "prd", but "staging" is not one for "testing".
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle, LoadBundle
+from dabwright.model.checks import RUNTIME_ALIAS
 from dabwright.model.jobs import clusters_of
-from dabwright.policies.checks import RUNTIME_ALIAS
 
 SETTINGS_FILE_NAMES = ("dabwright.yml", "dabwright.yaml")
 

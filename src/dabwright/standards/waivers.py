@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.checks import EXPIRED_WAIVER, UNSCOPED_WAIVER, UNUSED_WAIVER
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
-from dabwright.policies.checks import EXPIRED_WAIVER, UNSCOPED_WAIVER, UNUSED_WAIVER
 from dabwright.standards.reach import is_named, is_own, reaches
 
 

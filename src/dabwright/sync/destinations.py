@@ -10,7 +10,8 @@ from dabwright.client.errors import Interrupted, NotFound, PermissionDenied, Req
 from dabwright.client.http import Client, escape
 from dabwright.client.workspace_files import RemoteObject, WorkspaceFiles
 from dabwright.model.bundle import WORKSPACE_FOLDERS, Bundle
-from dabwright.model.diagnostics import WARNING, Check, Note, failure
+from dabwright.model.checks import UNLISTED_FOLDER_ACCESS
+from dabwright.model.diagnostics import Note, failure
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.permission_levels import level_rank
 from dabwright.model.plain_data import JsonObject
@@ -40,10 +41,6 @@ def require_artifact_volume(bundle: Bundle, client: Client) -> None:
             hint = "this bundle creates it only after the upload. Deploy once without this artifact_path."
         raise failure("artifact-volume", f"the volume {volume} does not exist", place, hint=hint) from None
 
-
-UNLISTED_FOLDER_ACCESS = Check(
-    "unlisted-folder-access", WARNING, "A bundle's folder grants more than its `permissions` say.", preflight=False
-)
 
 _LEVELS = {"CAN_VIEW": "CAN_READ"}
 _ADMINS = ("group_name", "admins")
