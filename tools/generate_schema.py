@@ -15,6 +15,8 @@ from pathlib import Path
 from dabwright.model.bundle_schema import BUNDLE_TYPES
 
 OUTPUT = Path(__file__).parents[1] / "src/dabwright/model/api_schema.json"
+# Parts of requests that only the embedded workspace reads.
+SERVED = ("catalog.PermissionsChange", "iam.AccessControlRequest")
 SCALARS = {str: "str", int: "int", float: "float", bool: "bool"}
 TEXT_ON_THE_WIRE = {"Duration": "duration", "Timestamp": "timestamp", "FieldMask": "str"}
 
@@ -66,6 +68,8 @@ def generate():
             for name in spelling.split():
                 if "." in name:
                     collector.add_named(name.strip("[]{}!"))
+    for name in SERVED:
+        collector.add_named(name)
     rows = [
         f"{json.dumps(name)}:{json.dumps(row, separators=(',', ':'))}" for name, row in sorted(collector.types.items())
     ]

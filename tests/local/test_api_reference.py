@@ -6,7 +6,7 @@ from pathlib import Path
 
 import databricks.sdk
 
-from dabwright.local.server import workspace as local_workspace
+from dabwright.local.server.workspace import ROUTES
 
 # The official CLI calls these, and the SDK does not.
 UNDOCUMENTED = {
@@ -29,7 +29,6 @@ def requests_of_the_sdk():
 def test_every_route_is_one_that_the_api_has():
     served = {
         f"{route.method} /{'/'.join(route.segments)}".replace("**", "*").replace("permissions/sql/", "permissions/")
-        for service in local_workspace._SERVICES
-        for route in service.routes
+        for route in ROUTES
     }
     assert served - requests_of_the_sdk() == UNDOCUMENTED

@@ -10,13 +10,17 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.checkouts import Checkout
 from support.commands import dabwright, dabwright_process
+from support.resource_samples import SAMPLES, one_of_each
 from support.workspace import served_workspace
 
 from dabwright.client.errors import RequestError
 from dabwright.client.http import Client, escape
 from dabwright.local.embedded import Embedded
-from dabwright.local.server import workspace as local_workspace
+from dabwright.local.server.objects import ObjectKind
+from dabwright.local.server.routing import Request
+from dabwright.local.server.workspace import ROUTES
 
 
 def exchange(workspace, text):
@@ -68,7 +72,6 @@ def test_a_body_may_come_in_chunks(workspace):
     assert workspace.jobs()[0]["name"] == "a"
 
 
-ROUTES = [route for service in local_workspace._SERVICES for route in service.routes]
 FIELDS = st.sampled_from(
     [
         "name",
@@ -101,6 +104,10 @@ FIELDS = st.sampled_from(
         "new_name",
         "page_token",
         "state",
+        "content",
+        "depends_on",
+        "for_each_task",
+        "task",
     ]
 )
 WORDS = st.sampled_from(["a", "ab", "a.a", "/a", "/", "..", "", "1", "MANAGED", "jobs", "é\0", "{}"])
@@ -111,23 +118,81 @@ VALUES = st.recursive(
 )
 
 
+def assert_no_route_crashes(workspace, word, body):
+    local, content = workspace.embedded.workspace, json.dumps({"name": word, **body}).encode()
+    for route in ROUTES:
+        path = "".join(f"/{escape(word or 'x') if '*' in part else part}" for part in route.segments)
+        reply = local.answer(Request(local, workspace.user, route.method, path, {}, content))
+        assert reply.status in (200, 204, 400, 404, 409), reply.content.decode()
+
+
 def test_no_request_breaks_the_server_or_a_later_listing(tmp_path, capfd):
     with served_workspace(tmp_path) as workspace:
 
-        @settings(max_examples=25)
+        @settings(max_examples=80)
         @given(WORDS, st.dictionaries(FIELDS, VALUES, max_size=12))
         def send_to_every_route(word, body):
-            for route in ROUTES:
-                path = "".join(f"/{escape(word or 'x') if '*' in part else part}" for part in route.segments)
-                try:
-                    workspace.client.request(route.method, path, {"name": word, **body}, repeatable=False)
-                except RequestError as error:
-                    assert error.status in (400, 404, 409) or "not the API's JSON" in error.message, (path, error)
+            assert_no_route_crashes(workspace, word, body)
 
         send_to_every_route()
         for service in ("jobs", "clusters", "warehouses", "apps", "serving_endpoints", "catalogs", "lakeview"):
             list(getattr(workspace.sdk, service).list())
     assert capfd.readouterr().err == ""
+
+
+def spoiled(value):
+    """The value with one part of it left out, or replaced by something of another shape."""
+    yield from (7, "\0.", [], [{}], {})
+    if isinstance(value, dict):
+        for name, part in value.items():
+            yield {other: it for other, it in value.items() if other != name}
+            yield from (value | {name: it} for it in spoiled(part))
+    elif isinstance(value, list) and value:
+        yield from ([it, *value[1:]] for it in spoiled(value[0]))
+
+
+def watch_for_crashes(workspace, monkeypatch):
+    """Before each write, try every spoiled form of it and undo that. These get past the search for their object."""
+    local, crashes, tried = workspace.embedded.workspace, set(), set()
+
+    def try_spoiled(seen):
+        if seen.method == "GET" or "/workspace" in seen.path or (str(seen), seen.body) in tried:
+            return
+        tried.add((str(seen), seen.body))
+        with local.store._lock, monkeypatch.context() as patch:
+            patch.setattr(local.store, "transaction", lambda writing: contextlib.nullcontext())
+            for body in spoiled(seen.json):
+                local.store._execute("BEGIN")
+                request = Request(local, workspace.user, seen.method, seen.path, seen.query, json.dumps(body).encode())
+                reply = local.answer(request)
+                local.store._execute("ROLLBACK")
+                if reply.status >= 500:
+                    crashes.add(json.loads(reply.content)["message"])
+
+    workspace.interceptor = try_spoiled
+    return crashes
+
+
+def test_no_spoiled_form_of_a_deploys_requests_breaks_the_server(tmp_path, workspace, monkeypatch):
+    shop, crashes = Checkout(tmp_path, **one_of_each()), watch_for_crashes(workspace, monkeypatch)
+    assert shop("deploy").ok
+    for name, sample in SAMPLES.items():
+        shop.resources[name][f"my_{name}"].update(sample.edit)
+    assert shop("deploy").ok
+    assert crashes == set()
+
+
+def test_a_crash_is_a_500_that_quotes_nothing_and_that_the_fuzzing_notices(tmp_path, workspace, monkeypatch):
+    monkeypatch.setattr(ObjectKind, "put", lambda *_, **__: {}["planted"])
+    status, body = exchange(workspace, create("{}"))
+    assert (status, "KeyError at test_server.py" in body["message"], "planted" in str(body)) == (500, True, False)
+    with pytest.raises(AssertionError, match="bug in dabwright"):
+        assert_no_route_crashes(workspace, "a", {})
+    client = workspace.connect()
+    with client, pytest.raises(RequestError):
+        crashes = watch_for_crashes(workspace, monkeypatch)
+        client.request("POST", "/api/2.2/jobs/create", {"name": "a"}, repeatable=False)
+    assert len(crashes) == 1
 
 
 def test_the_workspace_outlives_its_server_and_keeps_its_identity(tmp_path):

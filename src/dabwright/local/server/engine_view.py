@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dabwright.local.engine.workspace import DeployedFile, Refused
 from dabwright.local.server import file_tree
 from dabwright.local.server.objects import CLUSTER, JOB, numeric_id, shown
 from dabwright.local.server.routes import policies, runs, secrets, volume_files
-from dabwright.local.server.routing import ApiError
+from dabwright.local.server.routing import ApiError, RouteContext
 from dabwright.model.plain_data import JsonObject
-
-if TYPE_CHECKING:
-    from dabwright.local.server.workspace import LocalWorkspace
 
 
 class RunnerView:
-    def __init__(self, workspace: LocalWorkspace) -> None:
+    def __init__(self, workspace: RouteContext) -> None:
         self._workspace = workspace
         self._store = workspace.store
 

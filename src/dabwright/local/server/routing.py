@@ -2,19 +2,41 @@
 
 from __future__ import annotations
 
+import base64
 import json
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 from urllib.parse import unquote
 
+from dabwright.client.credentials import Credentials
+from dabwright.client.saved_facts import SavedFacts
 from dabwright.local.server.shapes import conformed
-from dabwright.local.server.store import Row
+from dabwright.local.server.store import Database, Row
 from dabwright.model.plain_data import JsonObject
 
 if TYPE_CHECKING:
-    from dabwright.local.server.workspace import LocalWorkspace
+    from dabwright.local.engine.scheduler import Engine
+
+
+class RouteContext(Protocol):
+    """What routes may use of the workspace."""
+
+    directory: Path
+    user: str
+    number: int
+    store: Database
+    credentials: Credentials
+    facts: SavedFacts
+    startup_seconds: float
+    dbfs_streams: dict[int, tuple[Path, bytearray]]
+    starting_run: threading.Lock
+
+    @property
+    def engine(self) -> Engine: ...
 
 
 class Reply(NamedTuple):
@@ -41,9 +63,15 @@ def taken(message: str, status: int = 400) -> ApiError:
     return ApiError(message, "RESOURCE_ALREADY_EXISTS", status)
 
 
+def required(holder: JsonObject, field: str) -> Any:
+    if field not in holder:
+        raise ApiError(f"Missing required field: {field}")
+    return holder[field]
+
+
 class Request:
     def __init__(
-        self, workspace: LocalWorkspace, user: str, method: str, path: str, query: Mapping[str, str], content: bytes
+        self, workspace: RouteContext, user: str, method: str, path: str, query: Mapping[str, str], content: bytes
     ) -> None:
         self.workspace = workspace
         self.store = workspace.store
@@ -76,6 +104,16 @@ class Request:
         if default is None:
             raise ApiError(f"Missing required field: {name}")
         return default
+
+    def part(self, name: str, shape: str) -> Any:
+        """A list or an object of the body, with its shape from the schema. One that is absent is empty."""
+        return conformed(self.json.get(name, [] if shape.startswith("[") else {}), shape, name)
+
+    def decoded(self, name: str, default: str | None = None) -> bytes:
+        try:
+            return base64.b64decode(self.text(name, default), validate=True)
+        except ValueError:
+            raise ApiError(f"{name} is not valid base64.", "MALFORMED_REQUEST") from None
 
     def flag(self, name: str, default: bool = False) -> bool:
         return self.text(name, str(default)).lower() == "true"

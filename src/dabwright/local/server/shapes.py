@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from typing import Any
 
 from dabwright.model.schema import Type, type_named
 
 _DEEPEST = 100
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ANY = type_named("any")
 
 
@@ -16,9 +18,9 @@ class WrongShape(Exception):
     pass
 
 
-def conformed(value: Any, type_name: str) -> Any:
+def conformed(value: Any, type_name: str, name: str = "the body") -> Any:
     """Fields that the schema lacks are kept, since the API may be newer than the schema."""
-    return _conformed(value, type_named(type_name), "the body", 0)
+    return _conformed(value, type_named(type_name), name, 0)
 
 
 def _conformed(value: Any, expected: Type, name: str, depth: int) -> Any:
@@ -27,6 +29,8 @@ def _conformed(value: Any, expected: Type, name: str, depth: int) -> Any:
         raise WrongShape(f"The body is nested more than {_DEEPEST} deep.")
     if given is float and not math.isfinite(value):
         raise WrongShape(f"Could not parse the request: {name} is not a finite number.")
+    if given is str and not value.isascii() and _SURROGATE.search(value):
+        raise WrongShape(f"Could not parse the request: {name} is not valid Unicode.")
     if expected.python_type not in (given, None):
         return _converted(value, expected, name)
     if given is dict:

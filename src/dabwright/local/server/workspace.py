@@ -1,7 +1,7 @@
 """One embedded workspace: its store, the facts that it was lent, and the answer to each request.
 
-They are never stored. The workspace is shared by all of a user's bundles and targets, whose facts may give one name
-different ids, and a bundle may deploy an object of the same name, which then takes its place.
+The facts are never stored. The workspace is shared by all of a user's bundles and targets, whose facts may give one
+name different ids, and a bundle may deploy an object of the same name, which then takes its place.
 """
 
 from __future__ import annotations
@@ -52,7 +52,8 @@ _SERVICES = (
     *(identity, files, volume_files, dbfs, permissions, secrets, catalog),
     *(jobs, runs, pipelines, policies, clusters, warehouses, mlflow, serving, dashboards, apps),
 )
-_ROUTER = Router(route for service in _SERVICES for route in service.routes)
+ROUTES = [route for service in _SERVICES for route in service.routes]
+_ROUTER = Router(ROUTES)
 # Scripts still call these older versions, which differ little.
 _CURRENT_VERSIONS = {"/api/2.1/jobs/": "/api/2.2/jobs/", "/api/2.0/clusters/": "/api/2.1/clusters/"}
 
@@ -105,12 +106,21 @@ class LocalWorkspace:
             return error.reply
         except WrongShape as error:
             return ApiError(str(error), "MALFORMED_REQUEST").reply
-        except (TypeError, AttributeError, LookupError, ValueError, OverflowError, RecursionError) as error:
-            # Something that the schema does not describe is missing or wrong. The transaction has been rolled back.
-            return ApiError(f"The request does not have the API's shape: {error!r}", "MALFORMED_REQUEST").reply
         except (sqlite3.Error, OSError) as error:
             # Not a 5xx, which would have a client try a full disk again and again.
             return ApiError(f"The embedded workspace cannot use {self.directory}: {error}", "IO_ERROR").reply
+        except Exception as error:
+            return _crash(request, error).reply
+
+
+def _crash(request: Request, error: Exception) -> ApiError:
+    """It gives the place and not the error's text, which may quote a secret."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    message = f"The embedded workspace failed on {request.method} {request.path} ({cause}). This is a bug in dabwright."
+    return ApiError(message, "INTERNAL_ERROR", 500)
 
 
 def _in_current_version(path: str) -> str:

@@ -8,7 +8,6 @@ import uuid
 from dabwright.local.server import file_tree
 from dabwright.local.server.objects import APP, becoming, hex_id, numeric_id, shown, timestamp
 from dabwright.local.server.routing import ApiError, Request, Routes, missing, taken
-from dabwright.local.server.shapes import conformed
 from dabwright.model.plain_data import JsonObject, only, without
 
 routes = Routes()
@@ -41,7 +40,7 @@ def create(request: Request) -> JsonObject:
 @routes(f"POST {_API}/*/update")
 def update(request: Request, name: str) -> JsonObject:
     mask = [field.strip() for field in request.text("update_mask").split(",")]
-    _change(request, name, conformed(request.json.get("app", {}), "apps.App"), mask)
+    _change(request, name, request.part("app", "apps.App"), mask)
     return get_update(request, name)
 
 

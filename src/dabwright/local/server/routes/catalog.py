@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dabwright.local.server.objects import ObjectKind, hex_id, now, shown
 from dabwright.local.server.routes.volume_files import make_volume, move_volume
-from dabwright.local.server.routing import ApiError, Request, Routes, listing
+from dabwright.local.server.routing import ApiError, Request, Routes, listing, required
 from dabwright.local.server.store import Row
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -125,8 +125,8 @@ def get_grants(request: Request, securable_type: str, full_name: str) -> JsonObj
 def change_grants(request: Request, securable_type: str, full_name: str) -> JsonObject:
     row = _granted_on(request, securable_type, full_name)
     grants = request.store.access(row) or {}
-    for change in request.json.get("changes", ()):
-        principal = str(change["principal"])
+    for change in request.part("changes", "[catalog.PermissionsChange]"):
+        principal = required(change, "principal")
         added, removed = ({name.upper().replace(" ", "_") for name in change.get(key, ())} for key in ("add", "remove"))
         if added & removed:
             raise ApiError(f"A privilege of {principal} is both added and removed.")

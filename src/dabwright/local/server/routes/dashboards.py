@@ -145,6 +145,10 @@ def _rewritten(request: Request, text: str) -> str:
         content = json.loads(text)
     except (ValueError, RecursionError):
         raise ApiError("serialized_dashboard is not valid JSON.") from None
+    for part in ("pages", "datasets"):
+        items = content.get(part, []) if isinstance(content, dict) else None
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise ApiError(f"serialized_dashboard must be an object, whose {part} are a list of objects.")
     for page in content.get("pages", ()):
         page.setdefault("pageType", "PAGE_TYPE_CANVAS")
     defaults = {field: value for field in ("catalog", "schema") if (value := request.query.get(f"dataset_{field}"))}

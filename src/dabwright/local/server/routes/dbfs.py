@@ -28,7 +28,7 @@ def open_stream(request: Request) -> JsonObject:
 @routes("POST /api/2.0/dbfs/add-block", atomic=False)
 def add_block(request: Request) -> None:
     _, content = _stream(request)
-    block = base64.b64decode(request.text("data"), validate=True)
+    block = request.decoded("data")
     if len(block) > _MOST_BLOCK_BYTES:
         raise ApiError("A block may have at most 1 MB.", "MAX_BLOCK_SIZE_EXCEEDED")
     content.extend(block)
@@ -52,7 +52,7 @@ def status(request: Request) -> JsonObject:
 def read(request: Request) -> JsonObject:
     with _existing(request).open("rb") as stream:
         stream.seek(request.number("offset", 0))
-        block = stream.read(request.number("length", _MOST_BLOCK_BYTES))
+        block = stream.read(min(request.number("length", _MOST_BLOCK_BYTES), _MOST_BLOCK_BYTES))
     return {"bytes_read": len(block), "data": base64.b64encode(block).decode()}
 
 
@@ -70,7 +70,7 @@ def _existing(request: Request) -> Path:
 
 def _on_disk(request: Request) -> Path:
     path, root = request.text("path").removeprefix("dbfs:"), (request.workspace.directory / "dbfs").resolve()
-    target = (root / path.lstrip("/")).resolve()
-    if not path.startswith("/") or not target.is_relative_to(root):
+    is_absolute = path.startswith("/") and "\0" not in path
+    if not is_absolute or not (target := (root / path.lstrip("/")).resolve()).is_relative_to(root):
         raise ApiError(f"{path} is not an absolute path in DBFS.")
     return target

@@ -73,9 +73,9 @@ def import_object(request: Request) -> None:
     if request.content_type.startswith("multipart/form-data"):
         fields = _form_fields(request)
         content = fields.pop("content", b"")
-        request.json = {name: value.decode() for name, value in fields.items()}
+        request.json = {name: value.decode(errors="replace") for name, value in fields.items()}
     else:
-        content = base64.b64decode(request.text("content", ""), validate=True)
+        content = request.decoded("content", "")
     path, format, overwrite = request.text("path"), request.text("format", "SOURCE"), request.flag("overwrite")
     if format == "AUTO":
         _write_detected(request, path, content, overwrite=overwrite)

@@ -7,8 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from dabwright.local.server.objects import JOB, now, numeric_id
 from dabwright.local.server.routes import clusters, permissions, policies
-from dabwright.local.server.routing import ApiError, Request, Routes
-from dabwright.local.server.shapes import conformed
+from dabwright.local.server.routing import ApiError, Request, Routes, required
 from dabwright.local.server.store import Row
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -26,7 +25,7 @@ def create(request: Request) -> JsonObject:
     job_id = numeric_id()
     job = {"job_id": job_id, "creator_user_name": request.user, "created_time": now()}
     _save(request, job, without(request.json, "access_control_list"))
-    if entries := request.json.get("access_control_list"):
+    if entries := request.part("access_control_list", permissions.ENTRIES):
         permissions.change(request, "jobs", str(job_id), entries, keep_others=True)
     return {"job_id": job_id}
 
@@ -34,19 +33,20 @@ def create(request: Request) -> JsonObject:
 @routes("POST /api/2.2/jobs/reset")
 def reset(request: Request) -> None:
     job = JOB.get(request.store, request.number("job_id")).body
+    required(request.json, "new_settings")
     # Everything is replaced, but a job that names no identity keeps the one that it had.
-    _save(request, job, only(job["settings"], "run_as") | conformed(request.json["new_settings"], "jobs.JobSettings"))
+    _save(request, job, only(job["settings"], "run_as") | request.part("new_settings", "jobs.JobSettings"))
 
 
 @routes("POST /api/2.2/jobs/update")
 def update(request: Request) -> None:
     job = JOB.get(request.store, request.number("job_id")).body
-    changes = conformed(request.json.get("new_settings", {}), "jobs.JobSettings")
-    removed = request.json.get("fields_to_remove", [])
+    changes = request.part("new_settings", "jobs.JobSettings")
+    removed = request.part("fields_to_remove", "[str]")
     settings = job["settings"] | changes
     for field, key in _LONG_LISTS.items():
         if key and field in settings:
-            merged = {item[key]: item for item in (*job["settings"].get(field, ()), *changes.get(field, ()))}
+            merged = {required(item, key): item for item in (*job["settings"].get(field, ()), *changes.get(field, ()))}
             settings[field] = [item for name, item in merged.items() if f"{field}/{name}" not in removed]
     _save(request, job, without(settings, *removed))
 
@@ -110,7 +110,7 @@ def _check(settings: JsonObject) -> None:
         raise ApiError("git_source.git_provider is required.")
     task_keys = _distinct("task_key", tasks)
     cluster_keys = _distinct("job_cluster_key", settings.get("job_clusters", ()))
-    needs = {task["task_key"]: [other["task_key"] for other in task.get("depends_on", ())] for task in tasks}
+    needs = {task["task_key"]: [required(other, "task_key") for other in task.get("depends_on", ())] for task in tasks}
     for task in tasks:
         key = task["task_key"]
         if unknown := [other for other in needs[key] if other not in task_keys]:
@@ -140,7 +140,7 @@ def _fill_task(request: Request, task: JsonObject, source: str) -> None:
     task.setdefault("timeout_seconds", 0)
     task.setdefault("email_notifications", {})
     if "depends_on" in task:  # The real API does not keep their order either.
-        task["depends_on"].sort(key=lambda other: other["task_key"])
+        task["depends_on"].sort(key=lambda other: required(other, "task_key"))
     if "notebook_task" in task:
         task["notebook_task"].setdefault("source", source)
     _fill_cluster(request, task)

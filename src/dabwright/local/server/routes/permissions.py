@@ -45,6 +45,7 @@ _SECURABLES = {
     "files": _Securable(None, "file", _FOLDER_LEVELS),
 }
 _OWNER = "IS_OWNER"
+ENTRIES = "[iam.AccessControlRequest]"
 
 
 @routes("GET /api/2.0/permissions/*/*")
@@ -72,7 +73,7 @@ def get(request: Request, plural: str, id: str) -> JsonObject:
 @routes("PATCH /api/2.0/permissions/*/*")
 @routes("PATCH /api/2.0/permissions/sql/*/*")
 def put(request: Request, plural: str, id: str) -> JsonObject:
-    change(request, plural, id, request.json.get("access_control_list", ()), keep_others=request.method == "PATCH")
+    change(request, plural, id, request.part("access_control_list", ENTRIES), keep_others=request.method == "PATCH")
     return get(request, plural, id)
 
 
@@ -93,7 +94,7 @@ def _find(request: Request, plural: str, id: str) -> tuple[_Securable, Row]:
         raise ApiError(f"The embedded workspace has no permissions for {plural}.")
     if securable.kind:
         return securable, securable.kind.get(request.store, id)
-    if row := request.store.numbered(ENTRY, int(id)):
+    if id.isdecimal() and len(id) < 19 and (row := request.store.numbered(ENTRY, int(id))):
         return securable, row
     raise missing(f"The {securable.object_type} {id} does not exist.")
 

@@ -7,12 +7,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from dabwright.local.server.objects import POLICY, ObjectKind, hex_id, now, shown
-from dabwright.local.server.routing import ApiError, Request, Routes, listing, missing
+from dabwright.local.server.routing import ApiError, Request, RouteContext, Routes, listing, missing
 from dabwright.model.plain_data import JsonObject, only, without
 from dabwright.model.tree import Node
 
 if TYPE_CHECKING:
-    from dabwright.local.server.workspace import LocalWorkspace
     from dabwright.policies.definition import Policy
 
 routes = Routes()
@@ -64,7 +63,7 @@ def get_family(request: Request, family_id: str) -> JsonObject:
     raise missing(f"Policy family {family_id} does not exist.")
 
 
-def enforce(workspace: LocalWorkspace, cluster: JsonObject, type: Literal["job", "dlt", "all-purpose"]) -> JsonObject:
+def enforce(workspace: RouteContext, cluster: JsonObject, type: Literal["job", "dlt", "all-purpose"]) -> JsonObject:
     """The cluster with its policy's values. A policy that this workspace never had is some real one's: it passes."""
     policy_id = cluster.get("policy_id", "")
     if policy_id and _DELETED.find(workspace.store, policy_id):
@@ -79,7 +78,7 @@ def enforce(workspace: LocalWorkspace, cluster: JsonObject, type: Literal["job",
     return without(cluster, "apply_policy_default_values")
 
 
-def _rules_of(workspace: LocalWorkspace, policy: JsonObject) -> Policy:
+def _rules_of(workspace: RouteContext, policy: JsonObject) -> Policy:
     families = workspace.facts.objects.get("policy_families", ())
     family = [family for family in families if family["policy_family_id"] == policy.get("policy_family_id")]
     return _read_rules(json.dumps([policy, family]))
@@ -94,7 +93,7 @@ def _read_rules(policy_and_family: str) -> Policy:
     return read_policy(Node.of(policy), family)
 
 
-def _find(workspace: LocalWorkspace, policy_id: str) -> JsonObject | None:
+def _find(workspace: RouteContext, policy_id: str) -> JsonObject | None:
     if row := POLICY.find(workspace.store, policy_id):
         return row.body
     lent = workspace.facts.objects.get("cluster_policies", ())

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from dabwright.local.server.objects import JOB, ObjectKind
 from dabwright.local.server.routes.jobs import LONG_LIST_PAGE, page_of_lists
-from dabwright.local.server.routing import ApiError, Request, Routes
+from dabwright.local.server.routing import ApiError, Request, Routes, required
 from dabwright.local.server.store import Database, Row
 from dabwright.model.plain_data import JsonObject, without
 
@@ -41,6 +41,10 @@ def run_now(request: Request) -> JsonObject:
 
 @routes("POST /api/2.2/jobs/runs/submit", "jobs.JobSettings", atomic=False)
 def submit(request: Request) -> JsonObject:
+    request.number("job_id", 0)
+    for task in request.json.get("tasks", ()):
+        for named in (task, *task.get("depends_on", ())):
+            required(named, "task_key")
     return {"run_id": _start(request)}
 
 

@@ -53,9 +53,7 @@ def list_scopes(request: Request) -> JsonObject:
 def put_secret(request: Request) -> None:
     if ("string_value" in request.json) == ("bytes_value" in request.json):
         raise ApiError("Give exactly one of string_value and bytes_value.")
-    text, encoded = request.text("string_value", ""), request.text("bytes_value", "")
-    # The default error would quote the value.
-    value = text.encode(errors="replace") or base64.b64decode(encoded, validate=True)
+    value = request.text("string_value", "").encode() or request.decoded("bytes_value", "")
     if len(value) > _LARGEST_SECRET:
         raise ApiError("A secret can be at most 128 KB.")
     secret = {"key": _checked(request, "key"), "last_updated_timestamp": now()}

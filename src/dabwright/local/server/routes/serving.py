@@ -6,7 +6,7 @@ import uuid
 from typing import Any
 
 from dabwright.local.server.objects import ENDPOINT, becoming, hex_id, now, shown
-from dabwright.local.server.routing import ApiError, Request, Routes, listing
+from dabwright.local.server.routing import ApiError, Request, Routes, listing, required
 from dabwright.model.plain_data import JsonObject, only, without
 
 routes = Routes()
@@ -48,8 +48,9 @@ def update_telemetry(request: Request, name: str) -> JsonObject:
 
 @routes(f"PATCH {_API}/*/tags")
 def update_tags(request: Request, name: str) -> JsonObject:
-    by_key = {tag["key"]: tag for tag in (*get(request, name).get("tags", ()), *request.json.get("add_tags", ()))}
-    tags = list(without(by_key, *request.json.get("delete_tags", ())).values())
+    added = request.part("add_tags", "[serving.EndpointTag]")
+    by_key = {required(tag, "key"): tag for tag in (*get(request, name).get("tags", ()), *added)}
+    tags = list(without(by_key, *request.part("delete_tags", "[str]")).values())
     _replace(request, name, "tags", tags)
     return listing("tags", tags)
 
@@ -109,7 +110,7 @@ def _without_keys_in_plain_text(value: Any) -> Any:
 
 def _telemetry(request: Request) -> JsonObject:
     """The names of the tables make a profile, and are not given back."""
-    if given := request.json.get("telemetry_config"):
+    if given := request.part("telemetry_config", "{any}"):
         return {"telemetry_config": {"telemetry_profile_id": str(uuid.uuid4()), **without(given, "table_names")}}
     return {}
 

@@ -7,16 +7,12 @@ import shutil
 from collections.abc import Iterator
 from email.utils import formatdate
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dabwright.host.files import write_atomically
 from dabwright.local.folder import VOLUMES
 from dabwright.local.server.file_tree import canonical
-from dabwright.local.server.routing import ApiError, Reply, Request, Routes, listing
+from dabwright.local.server.routing import ApiError, Reply, Request, RouteContext, Routes, listing
 from dabwright.model.plain_data import JsonObject
-
-if TYPE_CHECKING:
-    from dabwright.local.server.workspace import LocalWorkspace
 
 routes = Routes()
 
@@ -75,7 +71,7 @@ def delete_folder(request: Request, path: str) -> Reply:
     return Reply(204)
 
 
-def read_all(workspace: LocalWorkspace, path: str) -> Iterator[tuple[str, bytes]]:
+def read_all(workspace: RouteContext, path: str) -> Iterator[tuple[str, bytes]]:
     """The file at a path, or each file below it."""
     top = _on_disk(workspace, path)
     if top.is_file():
@@ -85,11 +81,11 @@ def read_all(workspace: LocalWorkspace, path: str) -> Iterator[tuple[str, bytes]
             yield f"{canonical(path)}/{file.relative_to(top).as_posix()}", file.read_bytes()
 
 
-def make_volume(workspace: LocalWorkspace, full_name: str) -> None:
+def make_volume(workspace: RouteContext, full_name: str) -> None:
     _volume_folder(workspace, full_name).mkdir(parents=True, exist_ok=True)
 
 
-def move_volume(workspace: LocalWorkspace, full_name: str, new_full_name: str | None) -> None:
+def move_volume(workspace: RouteContext, full_name: str, new_full_name: str | None) -> None:
     """Follow a volume to its new name, or with None delete its files."""
     folder = _volume_folder(workspace, full_name)
     if folder.is_dir() and new_full_name:
@@ -100,11 +96,11 @@ def move_volume(workspace: LocalWorkspace, full_name: str, new_full_name: str | 
         shutil.rmtree(folder)
 
 
-def _volume_folder(workspace: LocalWorkspace, full_name: str) -> Path:
+def _volume_folder(workspace: RouteContext, full_name: str) -> Path:
     return _on_disk(workspace, f"/Volumes/{full_name.replace('.', '/')}")
 
 
-def _on_disk(workspace: LocalWorkspace, path: str, least_depth: int = _VOLUME_DEPTH) -> Path:
+def _on_disk(workspace: RouteContext, path: str, least_depth: int = _VOLUME_DEPTH) -> Path:
     top, *names = canonical(path).split("/")[1:]
     if top != "Volumes" or len(names) < least_depth:
         raise ApiError(f"{path} is not a path in a volume: /Volumes/CATALOG/SCHEMA/VOLUME/...", "BAD_REQUEST")
