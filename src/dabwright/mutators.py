@@ -73,7 +73,7 @@ class _Session:
         else:
             node = Node.of(fields, Layer("python"))
             self._trace_presets(Resource(type_name, key, node))
-        self._bundle.config.value["resources"] = Node.of({type_name: {key: node}})
+        self._bundle.config.attach("resources", Node.of({type_name: {key: node}}))
         self._enforcement.fill()
         self._enforcement.check()
         _raise_errors(self._bundle)
@@ -88,7 +88,7 @@ class _Session:
                 if variable.entries("value") and holds(cluster.node.plain(), variable.read("value")):
                     if "num_workers" not in variable.value["value"].value and cluster.node.read("num_workers") == 0:
                         cluster.node.value["num_workers"].layer = BUILT_IN
-                    cluster.node.via = (Substitution(f"${{var.{name}}}", variable.value["value"], whole=True),)
+                    cluster.node.derive_from(Substitution(f"${{var.{name}}}", variable.value["value"], whole=True))
 
 
 def _read_bundle(request: JsonObject) -> Bundle:

@@ -72,7 +72,7 @@ class Conversion:
 
     def _convert(self, holder: Node, path: KeyPath) -> None:
         if type(holder.value) is dict:
-            holder.value = {key: child for key, child in holder.value.items() if child.value is not None}
+            holder.arrange({key: child for key, child in holder.value.items() if child.value is not None})
         for step, node in holder.children():
             value = node.value
             if type(value) is dict or type(value) is list:
@@ -80,20 +80,16 @@ class Conversion:
             elif type(value) is str and "://" in value:
                 self._convert_reference(node, (*path, step))
             elif value in ("True", "False") and (expected := type_at(*path, step)) and expected.kind == "bool":
-                node.value = value == "True"
+                node.convert(value == "True")
 
     def _convert_reference(self, node: Node, path: KeyPath) -> None:
-        written = node.value
-        prefix, _, name = written.partition("://")
+        prefix, _, name = node.value.partition("://")
         if prefix in _FILE_PREFIXES:
             use = FileUse(node, posixpath.normpath(name.replace(os.sep, "/")), path, prefix == "file:fuse")
             self.files.append(use)
-            node.value = use.file if use.is_library else f"${{workspace.file_path}}/{use.file}"
+            node.rewrite(use.file if use.is_library else f"${{workspace.file_path}}/{use.file}")
         elif prefix in _LOOKUP_PREFIXES or (prefix == "job" and path[-1] == "job_id"):
-            node.value = self._reference(node, Lookup(prefix.replace("-", "_"), name))
-        else:
-            return
-        node.template = written
+            node.rewrite(self._reference(node, Lookup(prefix.replace("-", "_"), name)))
 
     def _reference(self, node: Node, lookup: Lookup) -> str:
         if workflow := self._own.get(lookup):

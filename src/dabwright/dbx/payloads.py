@@ -34,20 +34,19 @@ _GIT_REVISIONS = ("git_branch", "git_tag", "git_commit")
 def reshape(bundle: Bundle, workflow: Workflow, libraries: Sequence[Node], wheel: Node | None) -> Resource:
     """The workflow's node is changed in place. `libraries` go on every task, and so does `wheel` unless it opts out."""
     resource = Resource(workflow.type, workflow.key, workflow.node)
-    fields = resource.node.value
-    fields.pop("workflow_type", None)
+    resource.node.detach("workflow_type")
     spell_parameters(workflow)
     if resource.type == "jobs":
-        if "tasks" not in fields:
+        if "tasks" not in resource.node.value:
             _make_single_task(resource.node)
         _check_job(resource)
         for task in resource.node.items("tasks"):
             is_exempt = task.read("deployment_config", "no_package") in (True, "true", "True")
             _add_libraries(task, [*libraries, *([wheel] if wheel and not is_exempt else ())])
         for _, task in tasks_of(resource):
-            task.value.pop("deployment_config", None)
+            task.detach("deployment_config")
             _use_prefixes(task)
-    fields.pop("deployment_config", None)
+    resource.node.detach("deployment_config")
     for cluster in clusters_of([resource]):
         _use_prefixes(cluster.node)
         _use_prefixes(cluster.node.get("aws_attributes") or Node({}))
@@ -61,7 +60,7 @@ def spell_parameters(workflow: Workflow) -> None:
     """dbx sends these values as Python spells them, so `true` reaches the code as "True"."""
     for node in _parameter_values(workflow):
         if node.value is not None and type(node.value) not in (str, dict, list):
-            node.value, node.spelling = str(node.value), None
+            node.convert(str(node.value))
 
 
 def _parameter_values(workflow: Workflow) -> Iterator[Node]:
@@ -80,7 +79,7 @@ def _task_kinds(task: Node) -> list[str]:
 
 
 def _make_single_task(job: Node) -> None:
-    moved = {key: job.value.pop(key) for key in (*_task_kinds(job), *_TASK_SETTINGS) if key in job.value}
+    moved = {key: job.detach(key) for key in (*_task_kinds(job), *_TASK_SETTINGS) if key in job.value}
     job.put("tasks", [{"task_key": SINGLE_TASK_KEY, **moved}], DBX, job.mark)
 
 
@@ -116,7 +115,7 @@ def _add_libraries(task: Node, added: Sequence[Node]) -> None:
     require_kind(own, [], "libraries", "start each library with a dash.")
     if added:
         holder = own or task.put("libraries", [], DBX, task.mark)
-        holder.value += [_placed(library.copy(), task) for library in added]
+        holder.extend(_placed(library.copy(), task) for library in added)
 
 
 def _placed(library: Node, task: Node) -> Node:
@@ -128,29 +127,27 @@ def _placed(library: Node, task: Node) -> Node:
 
 def _use_prefixes(holder: Node) -> None:
     for own_field, field, prefix in _NAME_FIELDS:
-        if own_field in holder.entries():
-            node = holder.value.pop(own_field)
-            if node.value is not None and given(holder, field) is None:
-                node.value, node.spelling = f"{prefix}{node.spelling or node.value}", None
-                holder.value[field] = node
+        node = holder.detach(own_field) if own_field in holder.entries() else None
+        if node and node.value is not None and given(holder, field) is None:
+            node.convert(f"{prefix}{node.spelling or node.value}")
+            holder.attach(field, node)
 
 
 def _convert_access_list(bundle: Bundle, resource: Resource) -> None:
-    fields = resource.node.value
-    if (inert := fields.pop("permissions", None)) and inert.value:
+    if (inert := resource.node.detach("permissions")) and inert.value:
         hint = "to apply them, move access_control_list up one level, and add an IS_OWNER entry."
         summary = "dbx 0.8 never applied this `permissions` key, so it is ignored here too"
         bundle.report(DBX_PERMISSIONS, summary, inert.key_location, path=resource.path, hint=hint)
-    entries = fields.pop("access_control_list", None)
+    entries = resource.node.detach("access_control_list")
     if entries is None or not entries.value:
         return
     require_kind(entries, [], "access_control_list", "start each entry with a dash.")
     for entry in entries.value:
         if given(entry, "permission_level") is None:
             raise failure("dbx-access", "this entry has no permission_level", entry, hint="add one, such as CAN_VIEW.")
-        entry.value["level"] = entry.value.pop("permission_level")
+        entry.rename("permission_level", "level")
     if (owners := sum(entry.text("level") == "IS_OWNER" for entry in entries.value)) != 1:
         summary = f"an access control list needs exactly one owner, and this has {owners}"
         hint = "give one user or service principal the level IS_OWNER."
         raise failure("dbx-access", summary, entries.key_location, path=resource.path, hint=hint)
-    fields["permissions"] = entries
+    resource.node.attach("permissions", entries)

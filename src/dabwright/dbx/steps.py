@@ -75,10 +75,10 @@ def add_workflows(bundle: Bundle) -> None:
     workflows = read_workflows(project.deployment.environments[bundle.target], bundle.options.workflows)
     conversion = bundle.workings.put(Conversion(bundle, workflows, project_wheel(bundle, project.pending)))
     for resource in conversion.resources:
-        bundle.config.ensure("resources", resource.type, layer=DBX).value[resource.key] = resource.node
+        bundle.config.ensure("resources", resource.type, layer=DBX).attach(resource.key, resource.node)
     for node, lookup in reversed(conversion.names):
         variable = {"lookup": {lookup.kind: lookup.name}}
-        bundle.config.ensure("variables").value[conversion.variables[lookup]] = Node.of(variable, mark=node.mark)
+        bundle.config.ensure("variables").attach(conversion.variables[lookup], Node.of(variable, mark=node.mark))
     _check_files(bundle, conversion, project.pending)
     _check_relative_paths(bundle, conversion)
     bundle.pinned_files = PinnedFiles([(use.node, use.file) for use in conversion.files])

@@ -74,7 +74,7 @@ class Sources:
                 raise failure("file-name-clash", summary, hint="rename one of them in the workspace.")
         for use in self._uses:
             if use.remote in self._downloads or any(path.startswith(f"{use.remote}/") for path in self._downloads):
-                use.node.value = relative_path(local(use.remote), config_dir) + use.pattern
+                use.node.convert(relative_path(local(use.remote), config_dir) + use.pattern)
         return files
 
     def _fetch(self, remote: str) -> Iterable[str]:

@@ -105,7 +105,7 @@ class EnvironmentValues:
                     f"${{var.{self._variable(value._replace(text=text[max(start, done) : end]))}}}",
                 ]
                 done = end
-        node.value, node.spelling = "".join([*parts, text[done:]]), None
+        node.convert("".join([*parts, text[done:]]))
 
     def _variable(self, value: EnvironmentValue) -> str:
         if value not in self._names:

@@ -123,11 +123,11 @@ class Carried:
         for use in conversion.files:
             if use.is_library:  # In a job with git_source, it starts at the project's root.
                 path = self.patterns.get(use.file, use.file)
-                use.node.value = LocalPath(path) if use.node in anchored else path
+                use.node.convert(LocalPath(path) if use.node in anchored else path)
             elif use.node in anchored and (self._bundle.root / use.file).is_file():
-                use.node.value = LocalPath(use.file)
+                use.node.convert(LocalPath(use.file))
         for node, lookup in conversion.names:
-            node.value = lookup
+            node.convert(lookup)
         for resource in conversion.resources:
             if has_reference(name := resource.node.text("name")):
                 text = f'With another value in its name, "{name}" is renamed, where dbx made a second one'

@@ -1,10 +1,13 @@
 """The one configuration tree. Each node knows where it was written, which layer set it and what it replaced."""
 
+# A node's value and history are `Final` to every other module. Here the setters write them.
+# mypy: disable-error-code="misc"
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from dabwright.model.origins import BUILT_IN, Layer, Location, Mark, locate
 
@@ -26,8 +29,8 @@ class Substitution(NamedTuple):
 class Node:
     """A value with its history. Nodes are never shared: aliases and complex variables are copied.
 
-    `value` is a dict of nodes, a list of nodes, or a scalar. Change it through `assign`, `put` and `remove`,
-    which record the history that `explain` shows.
+    `value` is a dict of nodes, a list of nodes, or a scalar. It changes only through the methods at the end of
+    this class, which keep the history that `explain` shows. mypy and tests/model/test_tree.py see to that.
     """
 
     __slots__ = ("key_mark", "layer", "mark", "removed", "replaced", "spelling", "template", "value", "via")
@@ -35,15 +38,15 @@ class Node:
     def __init__(
         self, value: Any, mark: Mark | None = None, key_mark: Mark | None = None, layer: Layer | None = None
     ) -> None:
-        self.value = value
+        self.value: Final[Any] = value
         self.mark = mark
         self.key_mark = key_mark
         self.layer = layer  # None means the layer of the file that `mark` is in.
-        self.replaced: Node | None = None
-        self.via: tuple[Substitution, ...] = ()
-        self.template: str | None = None  # The text as written, if references in it were resolved.
-        self.removed: dict[str, Node] | None = None  # Keys taken out of this map; see `remove`.
-        self.spelling: str | None = None  # A number as written, where `str` would spell it otherwise.
+        self.replaced: Final[Node | None] = None
+        self.via: Final[tuple[Substitution, ...]] = ()
+        self.template: Final[str | None] = None  # The text as written, if it was rewritten.
+        self.removed: Final[Mapping[str, Node] | None] = None  # Keys taken out of this map; see `remove`.
+        self.spelling: Final[str | None] = None  # A number as written, where `str` would spell it otherwise.
 
     def __repr__(self) -> str:
         return f"Node({self.plain()!r})"
@@ -168,7 +171,7 @@ class Node:
             chain.append(earlier)
         return chain[::-1]
 
-    # Writing.
+    # Copying.
 
     def snapshot(self) -> Node:
         """A second node with the same value and origin. Children are shared."""
@@ -189,6 +192,14 @@ class Node:
             twin.value = [child.copy() for child in value]
         return twin
 
+    def holding(self, value: Any) -> Node:
+        """A second node with the same origin and another value, for a view of the tree that must not change it."""
+        twin = self.snapshot()
+        twin.value = value
+        return twin
+
+    # A layer decides something. What was there before goes into the history.
+
     def assign(self, data: Any, layer: Layer, mark: Mark | None = None) -> None:
         """Replace the value in place. `mark` is the line responsible; without one the node keeps its own."""
         self.replaced = self.snapshot()
@@ -204,7 +215,7 @@ class Node:
             self.value = {}
         child = Node.of(data, layer, mark)
         if (earlier := self.value.get(key)) is not None:
-            child.history()[0].replaced = earlier
+            child.supersede(earlier)
             child.key_mark = child.key_mark or earlier.key_mark
         self.value[key] = child
         return child
@@ -223,6 +234,59 @@ class Node:
             gone = Node(None, mark, earlier.key_mark, layer)
             gone.replaced = earlier
             self.removed = {**(self.removed or {}), key: gone}
+
+    def supersede(self, earlier: Node) -> None:
+        """Put a node whose place this one takes at the start of its history."""
+        node = self
+        while node.replaced is not None:  # Copies share their past, and only this one's may grow.
+            node.replaced = node.replaced.snapshot()
+            node = node.replaced
+        node.replaced = earlier
+
+    # What was written is worked out. The origin stays.
+
+    def convert(self, value: Any, spelling: str | None = None) -> None:
+        """The same value in another form, such as the type of its field."""
+        self.value = value
+        self.spelling = spelling
+
+    def rewrite(self, text: str, via: tuple[Substitution, ...] | None = None) -> None:
+        """What this node's text stands for, and the references that led to it. `template` keeps the first text."""
+        self.template = self.template or self.value
+        self.value = text
+        if via is not None:
+            self.via = via
+
+    def follow(self, target: Node) -> None:
+        """This node is one whole reference, and takes a copy of its target's value."""
+        self.template = self.template or self.value
+        self.via = (Substitution(self.value, target, whole=True), *self.via)
+        self.spelling = target.spelling
+        self.value = target.copy().value if type(target.value) in (dict, list) else target.value
+
+    def derive_from(self, source: Substitution) -> None:
+        """Note what a value was made from, where no reference in it says so."""
+        self.via = (source,)
+
+    # Nodes move, and each takes its own history along.
+
+    def attach(self, key: str, child: Node) -> None:
+        self.value[key] = child
+
+    def detach(self, key: str) -> Node | None:
+        """Take a child out, to move it or because it never counted. To overrule a value, `remove` it."""
+        child: Node | None = self.value.pop(key, None)
+        return child
+
+    def rename(self, key: str, new_key: str) -> None:
+        self.value[new_key] = self.value.pop(key)
+
+    def extend(self, items: Iterable[Node]) -> None:
+        self.value.extend(items)
+
+    def arrange(self, children: dict[str, Node] | list[Node]) -> None:
+        """Give this map or list its children anew, such as sorted, filtered or with a pattern expanded."""
+        self.value = children
 
 
 def _plain(value: Any) -> Any:

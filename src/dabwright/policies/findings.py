@@ -59,9 +59,9 @@ class EffectiveCluster:
                 if (child := holder.get(step)) is None or child.value is None:
                     child = Node(data if depth == len(path) else type(data)(), mark, None, layer)
                     if type(step) is int:
-                        holder.value.append(child)
+                        holder.extend([child])
                     else:
-                        holder.value[step] = child
+                        holder.attach(str(step), child)
                 holder = child
         return top
 

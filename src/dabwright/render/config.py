@@ -63,7 +63,7 @@ def detach_changed_alerts(bundle: Bundle) -> None:
     for alert in bundle.resources("alerts"):
         taken = [node for node in alert.node.value.values() if node.layer is FROM_FILE]
         if any(inner.set_by is not FROM_FILE for node in taken for _, inner in node.walk()):
-            del alert.node.value["file_path"]
+            alert.node.detach("file_path")
             for node in taken:
                 node.layer = FILE
 

@@ -43,7 +43,7 @@ def rendered_templates(bundle: Bundle, wanted: Sequence[str] = ()) -> dict[str, 
     secrets = bundle.secrets
     for node in (node for content in rendered.values() for _, node in content.walk()):
         # Masked before the YAML is written, which could spell a secret in a way that masking would miss.
-        node.value = mask(node.value, secrets) if type(node.value) is str else node.spelling or node.value
+        node.convert(mask(node.value, secrets) if type(node.value) is str else node.spelling or node.value)
     return {name: content.plain() for name, content in rendered.items()}
 
 

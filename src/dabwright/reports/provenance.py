@@ -50,21 +50,20 @@ class Derivation(NamedTuple):
 
 def effective_config(bundle: Bundle) -> Node:
     """The tree with what policies fill in. Only the nodes above a filled cluster are copied."""
-    top = bundle.config.snapshot()
-    copied: set[Node] = set()
-    for effective in effective_clusters(bundle):
-        if effective.node is effective.cluster.node:
-            continue
-        holder = top
-        for step in effective.cluster.path:
-            if holder not in copied:
-                holder.value = holder.value.copy()
-                copied.add(holder)
-            if holder.value[step] not in copied:
-                holder.value[step] = holder.value[step].snapshot()
-            holder = holder.value[step]
-        holder.value = effective.node.value
-    return top
+    filled = [(it.cluster.path, it.node) for it in effective_clusters(bundle) if it.node is not it.cluster.node]
+    return _grafted(bundle.config, filled)
+
+
+def _grafted(node: Node, grafts: list[tuple[KeyPath, Node]]) -> Node:
+    below: dict[PathStep, list[tuple[KeyPath, Node]]] = {}
+    for path, graft in grafts:
+        if not path:
+            return node.holding(graft.value)
+        below.setdefault(path[0], []).append((path[1:], graft))
+    children = node.value.copy()
+    for step, inner in below.items():
+        children[step] = _grafted(children[step], inner)
+    return node.holding(children)
 
 
 def item_key(item: Node) -> str:

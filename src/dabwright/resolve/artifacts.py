@@ -40,13 +40,14 @@ def _uses_local_library(bundle: Bundle) -> bool:
 
 def _make_paths_absolute(bundle: Bundle, artifact: Node, path: KeyPath) -> None:
     folder = artifact.get("path") or artifact.put("path", "", BUILT_IN)
-    written, folder.value = folder.value, os.path.normpath(bundle.root / folder.value)
+    written = folder.value
+    folder.convert(os.path.normpath(bundle.root / written))
     if not os.path.isabs(written) and not os.path.isdir(folder.value):
         summary = f"folder {written} not found"
         bundle.error("missing-file", summary, folder, path=(*path, "path"), hint=RELATIVE_PATH_HINT)
     for _, entry in artifact.select(("files", "*")):
         source = entry.get("source") or entry.put("source", "", BUILT_IN)
-        source.value = os.path.normpath(bundle.root / folder_of(bundle, artifact) / source.value)
+        source.convert(os.path.normpath(bundle.root / folder_of(bundle, artifact) / source.value))
 
 
 def _default_wheel(bundle: Bundle, artifact: Node) -> None:
@@ -68,4 +69,4 @@ def _expand_sources(bundle: Bundle, files: Node, path: KeyPath) -> None:
             hint = "build it first, or set build."
             bundle.error("missing-file", f"{pattern} matches no file", source, path=at, hint=hint)
         expanded += (Node.of({"source": os.path.normpath(bundle.root / name)}, None, source.mark) for name in matches)
-    files.value = expanded
+    files.arrange(expanded)

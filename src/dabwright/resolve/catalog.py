@@ -83,6 +83,5 @@ def _replace_references(bundle: Bundle, volumes: Mapping[str, Node]) -> None:
                     bundle.error("unknown-reference", f"{match[0]} does not exist", node, path=path, hint=hint)
                     continue
                 target = volumes[match[1]].value["volume_path"]
-                node.template = node.template or node.value
-                node.via = (*node.via, Substitution(match[0], target, whole=False))
-                node.value = node.value.replace(match[0], target.value)
+                via = (*node.via, Substitution(match[0], target, whole=False))
+                node.rewrite(node.value.replace(match[0], target.value), via)

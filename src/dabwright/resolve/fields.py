@@ -41,7 +41,8 @@ def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
         for path, holder in top.select(pattern):
             for key, node in list(holder.entries().items()):
                 if node.value in (None, "", 0) and (keys is None or key in keys):
-                    dropped.append(((*path, key), holder.value.pop(key)))
+                    holder.detach(key)
+                    dropped.append(((*path, key), node))
     return dropped
 
 
@@ -76,7 +77,7 @@ def _finish(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> None:
             elif (field := fields.get(key)) is not None and (type(held) is not str or field.name != "str"):
                 _finish(bundle, child, field, (*path, key))
         for key in empty:
-            del value[key]
+            node.detach(key)
         for key in expected.required:
             if not value or key not in value or value[key].value is None:
                 bundle.report(MISSING_FIELD, f'required field "{key}" is not set', node, path=path)

@@ -87,4 +87,4 @@ def _inline_alert(bundle: Bundle, alert: Resource, path: Path) -> None:
     for key, node in taken.items():
         if coerce(bundle, node, fields[key], (*alert.path, key)):
             node.layer = FROM_FILE
-            alert.node.value[key] = node
+            alert.node.attach(key, node)

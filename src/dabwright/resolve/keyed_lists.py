@@ -45,12 +45,12 @@ def merge_keyed_lists(bundle: Bundle, resources: Sequence[Resource]) -> None:
         for grant in resource.node.items("grants"):
             if privileges := grant.items("privileges"):
                 distinct = {privilege.value: privilege for privilege in privileges}
-                grant.value["privileges"].value = list(distinct.values())
+                grant.value["privileges"].arrange(list(distinct.values()))
 
 
 def _normalise_labels(pipeline: Node) -> None:
     for cluster in pipeline.items("clusters"):
         if label := cluster.get("label"):
-            label.value = label.value.lower()
+            label.convert(label.value.lower())
         elif type(cluster.value) is dict:
             cluster.put("label", "default", BUILT_IN)

@@ -45,9 +45,9 @@ def load_includes(bundle: Bundle) -> None:
             if not name.endswith(_TEMPLATE_EXTENSIONS):
                 add_included(bundle, read_yaml(path, _INCLUDED), name)
     if names:
-        bundle.config.value["include"].value = [Node(name, entry.mark) for name, entry in names.items()]
+        bundle.config.value["include"].arrange([Node(name, entry.mark) for name, entry in names.items()])
     else:
-        bundle.config.value.pop("include", None)
+        bundle.config.detach("include")
 
 
 def template_files(bundle: Bundle) -> list[str]:
@@ -58,7 +58,7 @@ def template_files(bundle: Bundle) -> list[str]:
 def add_included(bundle: Bundle, content: Node, name: str) -> None:
     """Merge an included file's tree into the bundle's."""
     content = fit_to_schema(bundle, content)
-    if (nested := content.value.pop("include", None)) and nested.value:
+    if (nested := content.detach("include")) and nested.value:
         hint = "move these entries to the root file."
         bundle.report(NESTED_INCLUDE, "only the root file's include counts", nested, path="include", hint=hint)
     _check_single_resource(bundle, content, name)
@@ -69,7 +69,7 @@ def add_included(bundle: Bundle, content: Node, name: str) -> None:
 def fit_to_schema(bundle: Bundle, content: Node) -> Node:
     """One file's tree as a map of the schema's shape. Each file is coerced on its own, before any merge."""
     if content.value is None:
-        content.value = {}
+        content.convert({})
     if type(content.value) is not dict:
         hint = "start with keys such as `bundle:` or `resources:`."
         raise failure("not-a-map", f"this file holds {kind_name(content.value)}, not a map", content, hint=hint)
@@ -88,7 +88,7 @@ def _expand_shorthands(overrides: Node) -> None:
     """In a target, `name: value` stands for `name: {default: value}`."""
     for name, node in overrides.entries().items():
         if node.value is not None and set(node.entries()) not in _LONG_FORMS + _LOOKUP_FORMS:
-            overrides.value[name] = Node({"default": node}, node.mark, node.key_mark)
+            overrides.attach(name, Node({"default": node}, node.mark, node.key_mark))
 
 
 def _included_names(bundle: Bundle) -> dict[str, Node]:

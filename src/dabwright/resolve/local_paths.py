@@ -38,14 +38,13 @@ def anchor_paths(bundle: Bundle) -> None:
         nodes += (node for _, node, kind in path_fields(resource) if _is_local(node.value, kind))
     for node in nodes:
         if (anchored := _anchored(folder_of(bundle, node), node.value)) != node.value:
-            node.template = node.template or node.value
-            node.value = anchored
+            node.rewrite(anchored)
 
 
 def expand_pipeline_globs(bundle: Bundle, resources: Sequence[Resource]) -> None:
     for pipeline in resources:
         if pipeline.type == "pipelines" and (libraries := pipeline.node.items("libraries")):
-            pipeline.node.value["libraries"].value = [each for one in libraries for each in _expanded(bundle, one)]
+            pipeline.node.value["libraries"].arrange([each for one in libraries for each in _expanded(bundle, one)])
 
 
 def translate_paths(bundle: Bundle) -> None:
@@ -70,8 +69,7 @@ def translate_paths(bundle: Bundle) -> None:
                 continue
             if (translated := known[node.value, kind]) != node.value:
                 # Where the file was named stays the value's origin; the upload only moves it.
-                node.template = node.template or node.value
-                node.value = translated
+                node.rewrite(translated)
 
 
 @lru_cache(maxsize=4096)
@@ -108,7 +106,7 @@ def _expanded(bundle: Bundle, library: Node) -> list[Node]:
     copies = []
     for name in expand_glob(bundle.root, pattern):
         copies.append(library.copy())
-        copies[-1].value[kind].value["path"].value = name
+        copies[-1].value[kind].value["path"].convert(name)
     return copies or [library]
 
 

@@ -62,7 +62,7 @@ def add_bundle_permissions(bundle: Bundle, resources: Sequence[Resource]) -> Non
             elif level:
                 added.append(Node.of({"level": level, **({field: name} if field else {})}, _FROM_BUNDLE, entry.mark))
         if own:
-            resource.node.value["permissions"].value += added
+            resource.node.value["permissions"].extend(added)
         elif added:
             resource.node.put("permissions", added, _FROM_BUNDLE, bundle.config.value["permissions"].mark)
 
@@ -74,11 +74,11 @@ def add_deployer(bundle: Bundle, resources: Sequence[Resource]) -> None:
     for resource in resources:
         permissions, levels = resource.node.value.get("permissions"), RESOURCE_TYPES[resource.type].levels
         if permissions is not None and not permissions.value:
-            del resource.node.value["permissions"]
+            resource.node.detach("permissions")
         # A policy has only CAN_USE, and the deploy adds a secret scope's manager.
         elif permissions is not None and permissions.items() and levels and resource.type != "secret_scopes":
             _ensure_manages(permissions, deployer, levels.has_owner)
-            permissions.value = _highest_of_each(permissions.value)
+            permissions.arrange(_highest_of_each(permissions.value))
 
 
 def _ensure_manages(permissions: Node, deployer: tuple[str, str], has_owner: bool) -> None:
@@ -88,7 +88,7 @@ def _ensure_manages(permissions: Node, deployer: tuple[str, str], has_owner: boo
     owns = has_owner and all(entry.text("level") != "IS_OWNER" for entry in permissions.value)
     if "CAN_MANAGE" not in own:
         level = "IS_OWNER" if owns else "CAN_MANAGE"
-        permissions.value.append(Node.of({"level": level, deployer[0]: deployer[1]}, _DEPLOYER))
+        permissions.extend([Node.of({"level": level, deployer[0]: deployer[1]}, _DEPLOYER)])
     elif owns:
         own["CAN_MANAGE"].value["level"].assign("IS_OWNER", _DEPLOYER)
 

@@ -21,10 +21,10 @@ class _Preset:
     def __init__(self, name: str, node: Node) -> None:
         self.node = node
         self.layer = node.set_by if node.set_by.kind == "mode" else Layer("preset", name)
-        self._via = (Substitution(f"presets.{name}", node, whole=False),)
+        self._source = Substitution(f"presets.{name}", node, whole=False)
 
     def put(self, holder: Node, key: str, value: object) -> None:
-        holder.put(key, value, self.layer, self.node.mark).via = self._via
+        holder.put(key, value, self.layer, self.node.mark).derive_from(self._source)
 
     def fill(self, holder: Node, key: str) -> None:
         if not holder.read(key):
@@ -106,7 +106,7 @@ def _add_tags(bundle: Bundle, node: Node, tagging: Tagging, tags: dict[str, _Pre
             key, value = as_cloud_tag(key, bundle.cloud, is_key=True), as_cloud_tag(value, bundle.cloud)
         if tagging.as_list:
             if all(tag.text("key") != key for tag in own.value):
-                own.value.append(Node.of({"key": key, "value": value}, preset.layer, preset.node.mark))
+                own.extend([Node.of({"key": key, "value": value}, preset.layer, preset.node.mark)])
         elif key not in own.value or (not own.value[key].value and not tagging.on_cloud):
             preset.put(own, key, value)
 

@@ -80,7 +80,7 @@ def _add(bundle: Bundle, item: JsonObject) -> Resource | None:
             hint = "a target cannot override a resource that Python adds. Use a variable, or read bundle.target."
         bundle.error("duplicate-key", summary, resource.node, earlier, path=resource.path, hint=hint)
         return None
-    bundle.config.ensure("resources", resource.type).value[resource.key] = resource.node
+    bundle.config.ensure("resources", resource.type).attach(resource.key, resource.node)
     return resource
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from dabwright.model.bundle import Bundle, Resource
@@ -15,7 +16,7 @@ from dabwright.sources.interpolation import Interpolator
 def interpolate_resources(bundle: Bundle) -> None:
     section = bundle.config.get("resources")
     if section is not None and not Interpolator(bundle).resolve(section, type_named("Resources"), ("resources",)):
-        del bundle.config.value["resources"]
+        bundle.config.detach("resources")
     misfits = [resource for resource in bundle.resources() if type(resource.node.value) is not dict]
     if not bundle.failed:
         for resource in misfits:
@@ -89,15 +90,13 @@ def _rename_served_models(bundle: Bundle, resources: Sequence[Resource]) -> None
         if endpoint.type != "model_serving_endpoints" or not endpoint.node.items("config", "served_models"):
             continue
         config, path = endpoint.node.value["config"], (*endpoint.path, "config", "served_models")
-        models, hint = config.value.pop("served_models"), "list them under served_entities."
+        models, hint = config.value["served_models"], "list them under served_entities."
+        config.detach("served_models")
         if config.items("served_entities"):
             summary = "an endpoint cannot have both served_models and served_entities"
             bundle.error("served-models", summary, endpoint.node, models, path=path, hint=hint)
             continue
         bundle.report(SERVED_MODELS, "served_models is deprecated", models, path=path, hint=hint)
         for model in models.value:
-            model.value = {
-                key.replace("model_", "entity_") if key.startswith("model_") else key: node
-                for key, node in model.entries().items()
-            }
-        config.value["served_entities"] = models
+            model.arrange({re.sub("^model_", "entity_", key): node for key, node in model.entries().items()})
+        config.attach("served_entities", models)

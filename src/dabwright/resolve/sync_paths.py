@@ -20,7 +20,7 @@ def find_sync_root(bundle: Bundle) -> None:
         sync.put("paths", ["."], BUILT_IN)
     entries = sync.select(("*", "*"), ("sync",))
     for _, entry in entries:
-        entry.value = posixpath.normpath(f"{folder_of(bundle, entry)}/{entry.value}")
+        entry.convert(posixpath.normpath(f"{folder_of(bundle, entry)}/{entry.value}"))
     levels_up = 0
     for path, entry in sync.select(("paths", "*"), ("sync",)):
         if (levels := entry.value.split("/").count("..")) >= len(bundle.root.parts):
@@ -30,7 +30,7 @@ def find_sync_root(bundle: Bundle) -> None:
     bundle.sync_root = Path(os.path.normpath(bundle.root / ("../" * levels_up)))
     below = bundle.root.relative_to(bundle.sync_root).as_posix()
     for _, entry in entries:
-        entry.value = posixpath.normpath(f"{below}/{entry.value}")
+        entry.convert(posixpath.normpath(f"{below}/{entry.value}"))
 
 
 def check_synced_files(bundle: Bundle) -> None:

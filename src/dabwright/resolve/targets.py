@@ -15,7 +15,7 @@ _MERGED_SECTIONS = ("bundle", "workspace", "artifacts", "resources", "sync", "pe
 
 def collect_targets(bundle: Bundle) -> None:
     """Take the targets out of the tree. A bundle with none has one named `default`."""
-    targets, environments = (bundle.config.value.pop(key, None) for key in ("targets", "environments"))
+    targets, environments = (bundle.config.detach(key) for key in ("targets", "environments"))
     if targets and environments and environments.value is not None:
         hint = "environments is the old name: move them all under targets."
         raise failure("targets", "both targets and environments are set", environments, targets, hint=hint)
@@ -25,7 +25,7 @@ def collect_targets(bundle: Bundle) -> None:
         if (old := holder.get("compute_id")) is not None:
             hint = "rename it to cluster_id."
             bundle.report(COMPUTE_ID, "compute_id is deprecated", old, path=(*path, "compute_id"), hint=hint)
-            holder.value["cluster_id"] = holder.value.pop("compute_id")
+            holder.rename("compute_id", "cluster_id")
 
 
 def select_target(bundle: Bundle) -> None:

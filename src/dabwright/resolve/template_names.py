@@ -54,8 +54,9 @@ def _resolve_early(bundle: Bundle) -> Bundle:
     early.diagnostics = [found for found in early.diagnostics if found.id not in ("variable-unset", "unknown-variable")]
     for _, node in early.config.walk():
         if type(node.value) is str:
-            node.value = REFERENCE.sub(
-                lambda ref: ref[0] if _is_early(ref[1], early) else _LATER + ref[0][2:], node.value
+            node.convert(
+                REFERENCE.sub(lambda ref: ref[0] if _is_early(ref[1], early) else _LATER + ref[0][2:], node.value),
+                node.spelling,
             )
     for variable in early.config.entries("variables").values():
         _type_like_default(variable, early)
@@ -70,7 +71,7 @@ def _type_like_default(variable: Node, early: Bundle) -> None:
     kind, value = _KINDS.get(type(variable.read("default"))), variable.get("value")
     if kind and value and type(text := value.value) is str and coerce(early, value, type_named(kind), ()):
         is_respelt = kind != "bool" and str(value.value) != text and value.value == read_plain(text)
-        value.spelling = text if is_respelt else None
+        value.convert(value.value, text if is_respelt else None)
 
 
 def _is_early(reference: str, early: Bundle) -> bool:

@@ -28,7 +28,7 @@ def add_templates(bundle: Bundle) -> None:
     if not bundle.failed:
         official.check_definitions(bundle)
         for section in ("targets", "environments"):
-            for name, override in bundle.config.value.pop(section, Node({})).entries().items():
+            for name, override in (bundle.config.detach(section) or Node({})).entries().items():
                 bundle.targets = {**bundle.targets, name: merge(bundle.targets[name], override, ("targets", name))}
 
 

@@ -22,7 +22,7 @@ def assign_values(bundle: Bundle) -> None:
     overrides = _read_overrides(bundle)
     for name, variable in declared.items():
         if variable.value is None:
-            variable.value = {}
+            variable.convert({})
         if type(variable.value) is not dict:
             hint = "put its value under default."
             bundle.error("variable", f'the variable "{name}" must be a map', variable, hint=hint)
@@ -47,7 +47,7 @@ def interpolate_settings(bundle: Bundle) -> None:
     settings = Node({key: node for key, node in sections.items() if key != "resources"})
     Interpolator(bundle).resolve(settings, type_named("Root"), ())
     for key in [key for key in sections if key != "resources" and key not in settings.value]:
-        del sections[key]
+        bundle.config.detach(key)
     if not bundle.failed and not bundle.portable:
         _check_blocks(bundle, Node({key: node for key, node in settings.value.items() if key != "variables"}))
 
@@ -71,7 +71,7 @@ def _read_overrides(bundle: Bundle) -> Node:
 def _assign_value(bundle: Bundle, name: str, variable: Node, from_file: Node | None) -> None:
     path, is_complex = ("variables", name), variable.text("type") == "complex"
     if (default := variable.get("default")) is not None and default.value is not None:
-        variable.value["value"] = default.copy()
+        variable.attach("value", default.copy())
     if from_file is not None and from_file.value is not None and not variable.entries("lookup"):
         if is_complex != (type(from_file.value) in (dict, list)):
             summary = f'the variable "{name}" is {"" if is_complex else "not "}complex, and this value does not fit'
@@ -90,7 +90,7 @@ def _assign_value(bundle: Bundle, name: str, variable: Node, from_file: Node | N
                 bundle.error("variable", summary, variable.key_location, path=path, hint=hint)
     if variable.entries("lookup"):
         if all(text is None for text, _ in given):
-            variable.value.pop("value", None)
+            variable.detach("value")
     elif "value" not in variable.value and not bundle.portable:
         hint = f"give it a default, set it in target {bundle.target}, pass --var {name}=VALUE or set BUNDLE_VAR_{name}."
         bundle.error(

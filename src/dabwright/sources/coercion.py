@@ -53,13 +53,13 @@ def coerce(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> bool:
             elif not coerce(bundle, child, field, (*path, key)):
                 dropped.append(key)
         for key in dropped:
-            del value[key]
+            node.detach(key)
     elif expected.kind == "list":
         item = expected.item
-        node.value = [child for index, child in enumerate(value) if coerce(bundle, child, item, (*path, index))]
+        node.arrange([child for index, child in enumerate(value) if coerce(bundle, child, item, (*path, index))])
     elif expected.kind == "map":
         item = expected.item
-        node.value = {key: child for key, child in value.items() if coerce(bundle, child, item, (*path, key))}
+        node.arrange({key: child for key, child in value.items() if coerce(bundle, child, item, (*path, key))})
     return True
 
 
@@ -77,14 +77,14 @@ def _convert(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> bool:
     if is_reference(value) or (value is None and expected.python_type in (dict, list)):
         return True
     if expected.kind == "str" and type(value) in (int, float, bool):
-        node.value, node.spelling = text_of(bundle, node, path), None
+        node.convert(text_of(bundle, node, path))
         return True
     converted = _converted(value, expected)
     if converted is _MISFIT:
         summary = f"expected {_KIND_NAMES[expected.python_type]}, found {_described(value)}"
         bundle.report(WRONG_TYPE, summary, node, path=path, hint="fix or remove the value. It is ignored as it is.")
         return False
-    node.value, node.spelling = converted, None
+    node.convert(converted)
     return True
 
 

@@ -66,10 +66,10 @@ class Interpolator:
                 if not self.resolve(child, fields.get(key, item), (*path, key)):
                     dropped.append(key)
             for key in dropped:
-                value.pop(key, None)
+                node.detach(key)
         elif type(value) is list:
             item = expected.item
-            node.value = [child for index, child in enumerate(value) if self.resolve(child, item, (*path, index))]
+            node.arrange([child for index, child in enumerate(value) if self.resolve(child, item, (*path, index))])
         return True
 
     def _resolve_text(self, node: Node, expected: Type, path: KeyPath) -> bool:
@@ -113,30 +113,25 @@ class Interpolator:
                 self._take(node, target, whole[1])
             return target is not None
         if "/Workspace$" in text or "/Workspace/$" in text:
-            text = self._without_double_prefix(node, path)
+            node.convert(text := self._without_double_prefix(node, path))
         if text not in self._texts:
             self._texts[text] = self._splice(text, node, path)
-        node.value, used = self._texts[text]
+        spliced, used = self._texts[text]
         if used:
-            node.via = (*used, *(reference._replace(whole=False) for reference in node.via))
-            node.template = node.template or text
+            earlier = tuple(reference._replace(whole=False) for reference in node.via) if node.via else ()
+            node.rewrite(spliced, used + earlier)
         return bool(used)
 
     def _take(self, node: Node, target: Node, name: str) -> None:
         """Give a node that is one whole reference its target's value."""
-        node.template = node.template or node.value
-        node.via = (Substitution(node.value, target, whole=True), *node.via)
-        node.spelling = target.spelling
-        if type(target.value) not in (dict, list):
-            node.value = target.value
-            return
-        size, height = self._extents[name] = self._extents.get(name) or target.extent()
-        if size > MAX_VARIABLE_VALUES or height > MAX_DEPTH:
-            hint = "a complex variable probably repeats others that repeat more. Remove the nesting."
-            raise failure("limit", f"${{{name}}} expands to too many values or levels", node.location, hint=hint)
-        self._count(size, node)
-        node.value = target.copy().value
-        self._expanded.add(node)
+        if type(target.value) in (dict, list):
+            size, height = self._extents[name] = self._extents.get(name) or target.extent()
+            if size > MAX_VARIABLE_VALUES or height > MAX_DEPTH:
+                hint = "a complex variable probably repeats others that repeat more. Remove the nesting."
+                raise failure("limit", f"${{{name}}} expands to too many values or levels", node.location, hint=hint)
+            self._count(size, node)
+            self._expanded.add(node)
+        node.follow(target)
 
     def _count(self, values: int, user: Node) -> None:
         self._copied += values

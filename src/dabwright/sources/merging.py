@@ -28,17 +28,17 @@ def merge(earlier: Node, later: Node, path: KeyPath = ()) -> Node:
     if kind is dict:
         entries = earlier.value
         for key, child in later.value.items():
-            entries[key] = merge(entries[key], child, (*path, key)) if key in entries else child
+            earlier.attach(key, merge(entries[key], child, (*path, key)) if key in entries else child)
         return earlier
     if kind is list:
-        earlier.value.extend(later.value)
+        earlier.extend(later.value)
         return earlier
     return supersede(earlier, later)
 
 
 def supersede(earlier: Node, later: Node, path: KeyPath = ()) -> Node:
     """The later node, whole, with the earlier one as its history."""
-    later.history()[0].replaced = earlier
+    later.supersede(earlier)
     return later
 
 
@@ -55,4 +55,4 @@ def merge_by_key(
     for index, item in enumerate(items.value):
         key = item.text(key_field)
         by_key[key] = combine(by_key[key], item, (*path, index)) if key in by_key else item
-    items.value = [by_key[key] for key in (sorted(by_key) if sort else by_key)]
+    items.arrange([by_key[key] for key in (sorted(by_key) if sort else by_key)])

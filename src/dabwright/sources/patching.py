@@ -23,7 +23,7 @@ def patch(node: Node, before: Any, after: Any, layer: Layer, mark: Mark | None) 
             elif key not in before or before[key] != value:
                 node.put(key, value, layer, mark)
     elif type(before) is type(after) is type(node.value) is list and len(before) == len(node.value):
-        node.value = _patched_items(node.value, before, after, layer, mark)
+        node.arrange(_patched_items(node.value, before, after, layer, mark))
     else:
         node.assign(after, layer, mark)
 

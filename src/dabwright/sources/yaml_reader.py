@@ -180,7 +180,8 @@ class _Reader:
         entries: dict[str, Node] = {}
         for layer in (*(item.entries() for item in merged.items()), own):
             for key, node in layer.items():
-                node.replaced = entries.get(key, node.replaced)
+                if key in entries:
+                    node.supersede(entries[key])
                 entries[key] = node
         return entries
 
@@ -191,10 +192,10 @@ class _Reader:
         if event.tag is not None and event.tag not in _CORE_TAGS:
             hint = "quote a value that starts with !."
             raise failure("yaml-tag", f"unknown YAML tag {event.tag}", locate(event.start_mark), hint=hint)
-        node.value = self._dialect.read_plain(event.value)
+        value = self._dialect.read_plain(event.value)
         # The zero that .5 gains loses nothing, unlike the ones that 0123 and 3.10 would drop.
-        if type(node.value) in (int, float) and format_scalar(node.value) not in (event.value, f"0{event.value}"):
-            node.spelling = event.value
+        is_respelt = type(value) in (int, float) and format_scalar(value) not in (event.value, f"0{event.value}")
+        node.convert(value, event.value if is_respelt else None)
         return node
 
     def _alias(self, event: Any, depth: int) -> Node:

@@ -33,17 +33,18 @@ class AsDeployed:
         return resource._replace(node=self._resolved(resource.node)) if _refers(resource.node) else resource
 
     def _resolved(self, node: Node) -> Node:
-        twin, value = node.snapshot(), node.value
+        value = node.value
         if type(value) is dict:
-            twin.value = {key: self._resolved(child) for key, child in value.items()}
-        elif type(value) is list:
-            twin.value = [self._resolved(child) for child in value]
-        elif type(value) is str and _START in value:
-            whole = REFERENCE.fullmatch(value)
-            if whole and (target := self._target(whole[1])):
-                twin.value, twin.via = target.value, (Substitution(value, target, whole=True),)
-            else:
-                twin.value = REFERENCE.sub(self._text, value)
+            return node.holding({key: self._resolved(child) for key, child in value.items()})
+        if type(value) is list:
+            return node.holding([self._resolved(child) for child in value])
+        if type(value) is not str or _START not in value:
+            return node.snapshot()
+        whole = REFERENCE.fullmatch(value)
+        if not (whole and (target := self._target(whole[1]))):
+            return node.holding(REFERENCE.sub(self._text, value))
+        twin = node.holding(target.value)
+        twin.derive_from(Substitution(value, target, whole=True))
         return twin
 
     def _text(self, reference: re.Match[str]) -> str:

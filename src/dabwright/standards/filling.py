@@ -38,7 +38,7 @@ class Filler:
     def _fill(self, holder: Node, key: str, branch: Node) -> None:
         own = holder.value.get(key)
         if own is None:
-            holder.value[key] = branch.copy()
+            holder.attach(key, branch.copy())
         elif type(own.value) is type(branch.value) is dict:
             for inner_key, inner in branch.value.items():
                 if _has_room(own.value, inner_key, inner):
@@ -46,7 +46,7 @@ class Filler:
         else:
             filled = holder.put(key, branch.copy(), self._layer)
             if key == "permissions" and all(it.text("level") != "IS_OWNER" for it in filled.items()):
-                filled.value += own.items()  # The deployer's own entry.
+                filled.extend(own.items())  # The deployer's own entry.
         if key in RIVALS:
             for rival in RIVALS[key]:
                 holder.remove(rival, self._layer, branch.mark)

@@ -63,7 +63,7 @@ def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]
     if content.value is None:
         return
     if type(content.value) is dict:  # A section whose entries are all commented out.
-        content.value = {key: node for key, node in content.value.items() if node.value not in (None, [])}
+        content.arrange({key: node for key, node in content.value.items() if node.value not in (None, [])})
     check_shape(bundle, content, SETTINGS_SCHEMA)
     if len(bundle.diagnostics) > already:
         return
@@ -89,9 +89,9 @@ def _report_repeats(bundle: Bundle, content: Node) -> None:
 def _combine(earlier: Node, later: Node) -> Node:
     if type(earlier.value) is type(later.value) is dict:
         for key, child in later.value.items():
-            earlier.value[key] = _combine(earlier.value[key], child) if key in earlier.value else child
+            earlier.attach(key, _combine(earlier.value[key], child) if key in earlier.value else child)
     elif type(earlier.value) is type(later.value) is list:
-        earlier.value += later.value
+        earlier.extend(later.value)
     else:
         return supersede(earlier, later)
     return earlier

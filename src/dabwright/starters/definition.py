@@ -102,7 +102,8 @@ def _read_definition(folder: Path) -> Node:
         raise failure("starter", summary, settings.get("version") or settings, hint="write `version: 1`, or upgrade.")
     _check_keys(settings, _KEYS)
     for question in settings.entries("questions").values():
-        question.value = {} if question.value is None else question.value
+        if question.value is None:
+            question.convert({})
         _check_keys(question, _QUESTION_KEYS)
         try:
             re.compile(question.text("match"))

@@ -101,7 +101,7 @@ class LocalLibraries:
         items = [item, *(item.copy() for _ in files[1:] if holder)]
         if holder and len(items) > 1:
             index = holder.value.index(item)
-            holder.value = [*holder.value[:index], *items, *holder.value[index + 1 :]]
+            holder.arrange([*holder.value[:index], *items, *holder.value[index + 1 :]])
         self._uses.append(_Use(files, items, extras, key))
         for file in files:
             self.files.setdefault(file, node)

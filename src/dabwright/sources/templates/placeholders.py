@@ -90,12 +90,12 @@ class _Filler:
                 self.fill(child)
         elif kind is _Bare:
             whole = _node_of(bare_value(self._value(value[1:-1])), node.mark)
-            node.value, node.spelling = whole.value, whole.spelling
+            node.convert(whole.value, whole.spelling)
         elif kind is str:
-            node.value = self._text(value, node.mark)
+            node.convert(self._text(value, node.mark))
 
     def _fill_keys(self, node: Node) -> None:
-        merged = node.value.pop(_MERGE_KEY, None)
+        merged = node.detach(_MERGE_KEY)
         entries: dict[str, Node] = {}
         for written, child in node.value.items():
             key = self._text(written, child.key_mark)
@@ -103,7 +103,7 @@ class _Filler:
             if key in entries and (lost := entries[key].key_mark) and node.mark and lost.line >= node.mark.line:
                 self._source.repeated_keys.append((key, lost, child.key_mark))
             entries[key] = child
-        node.value = entries if merged is None else {**merged.entries(), **entries}
+        node.arrange(entries if merged is None else {**merged.entries(), **entries})
 
     def _text(self, text: str, mark: Mark | None) -> str:
         parts = _PLACEHOLDER.split(text.replace(_MERGE_KEY, "<<"))
@@ -129,6 +129,6 @@ def _node_of(data: Any, mark: Mark | None) -> Node:
         return Node([_node_of(item, mark) for item in data], mark)
     if not isinstance(data, SpeltNumber):
         return Node(data, mark)
-    node = Node(read_plain(data.spelling), mark)
-    node.spelling = data.spelling
+    node = Node(data.spelling, mark)
+    node.convert(read_plain(data.spelling), data.spelling)
     return node
