@@ -6,7 +6,7 @@ from support.checkouts import ROOT, Person, changes_made, job
 from dabwright.api.project import Project
 from dabwright.deploy.destroy import destroy
 from dabwright.deploy.steps import deploy
-from dabwright.model.adoption import Adoption
+from dabwright.model.bundle import Adoption
 from dabwright.model.diagnostics import DabwrightError
 
 

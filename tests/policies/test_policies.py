@@ -4,7 +4,7 @@ import pytest
 from support.commands import dabwright, write_files
 from support.standards import CLUSTER, WORK, found, job, line_at, summaries, validated, write_project
 
-from dabwright.policies.findings import effective_clusters
+from dabwright.policies.effective import effective_clusters
 
 CAP = {"num_workers": {"type": "range", "maxValue": 1}}
 REFUSAL = 'num_workers is 2, but policy "batch" allows at most 1'

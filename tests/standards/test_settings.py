@@ -4,8 +4,6 @@ import pytest
 from support.commands import dabwright, write_files
 from support.standards import as_yaml, found, job, line_at, summaries, validated, write_project
 
-from dabwright.policies.findings import standard_outcomes
-
 OWNER = {"owner": {"for": "jobs", "path": "tags.owner", "required": True}}
 WAIVER = {"standard": "owner", "resources": ["jobs.e*"], "reason": "Retires soon"}
 
@@ -156,7 +154,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 def test_a_waiver_excuses_only_its_resources_through_its_last_day(tmp_path):
     settings = {"standards": OWNER, "waivers": [{**WAIVER, "until": date.today()}]}
     bundle = validated(write_project(tmp_path, {"etl": job(), "other": job(name="other")}, settings))
-    (outcome,) = standard_outcomes(bundle)
+    (outcome,) = bundle.standards
     assert [(it.resource.key, it.status) for it in outcome.touches()] == [("etl", "waived"), ("other", "broken")]
 
 

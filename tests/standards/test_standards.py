@@ -2,8 +2,6 @@ import pytest
 from support.commands import dabwright
 from support.standards import CLUSTER, WORK, found, job, line_at, summaries, validated, write_project
 
-from dabwright.policies.findings import standard_outcomes
-
 SCHEDULE = {"quartz_cron_expression": "0 0 5 * * ?", "timezone_id": "UTC"}
 SMALL = {"small": {"type": "complex", "default": CLUSTER}}
 
@@ -137,7 +135,7 @@ def test_retries_go_to_the_task_inside_a_loop(under):
 
 def test_a_standard_can_be_for_some_targets_and_only_warn(under):
     standard = {"path": "tags.owner", "required": True, "targets": ["prd"], "severity": "warning"}
-    assert [it.status for it in standard_outcomes(under(standard))] == ["not-applicable"]
+    assert [it.status for it in under(standard).standards] == ["not-applicable"]
     assert [it.severity for it in found(under(standard, target="prd"), "standard/")] == ["warning"]
 
 
@@ -167,7 +165,7 @@ def test_what_is_not_known_yet_is_not_checked(under):
     bundle = under({"for": "job_clusters", "path": "policy_id", "allow": ["A1"]}, etl, variables=variables)
     assert [it.severity for it in found(bundle, "standard/")] == ["not-checked"]
     bundle = under({"for": "job_clusters", "path": "policy_id", "fixed": "${var.policy}"}, etl, variables=variables)
-    assert [it.status for it in standard_outcomes(bundle)] == ["met"]
+    assert [it.status for it in bundle.standards] == ["met"]
 
 
 def test_nothing_is_concluded_from_an_assumed_user(tmp_path):

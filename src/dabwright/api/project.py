@@ -19,7 +19,6 @@ from dabwright.model.diagnostics import failure
 from dabwright.model.facts import Facts
 from dabwright.resolve import steps
 from dabwright.resolve.discovery import find_root
-from dabwright.resolve.sync_paths import check_synced_files
 
 if TYPE_CHECKING:
     from dabwright.client.credentials import Credentials
@@ -112,12 +111,7 @@ class Resolver:
     def validate(self, *, needs_workspace: bool = False) -> Bundle:
         """Resolve the target and run every check. Findings, errors too, are returned in `diagnostics`."""
         bundle = self._resolve(needs_workspace)
-        if not bundle.failed:
-            check_synced_files(bundle)
-        if not bundle.failed and self._client is not None:
-            from dabwright.sync.destinations import check_workspace
-
-            check_workspace(bundle, self._client)
+        steps.check_surroundings(bundle, self._client)
         return bundle
 
     def resolve(self, *, needs_workspace: bool = False, build: bool = False) -> Bundle:
@@ -152,12 +146,11 @@ class Resolver:
         root = find_root(self.directory, self.environment)
         self.console.root = self.console.root or root
         bundle = Bundle(root, self.options, self.environment)
-        bundle.will_build = build
         self.console.hide(bundle.secrets)
         if self.options.local:  # Before the first hook runs, so that none sees the user's own credentials.
             bundle.environment |= self.embedded.credentials.variables(self.environment)
         with rare_collections():
-            steps.load(bundle, self.console)
+            steps.load(bundle, self.console, build=build)
         return bundle
 
     def _raising(self, bundle: Bundle) -> Bundle:
@@ -175,10 +168,6 @@ class Resolver:
             connect = partial(self._connect, needs_workspace=needs_workspace)
             steps.resolve(bundle, connect, self.load_neighbour, self.console, enforce_standards=judge)
         self.console.hide(bundle.secrets)
-        if self.options.ignore - {"preflight"} or bundle.settings.get("severity"):
-            from dabwright.checks.preflight import check_ids
-
-            check_ids(bundle)
         return bundle
 
     def load_neighbour(self, directory: Path, target: str | None) -> Bundle:

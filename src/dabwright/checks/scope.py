@@ -16,7 +16,7 @@ from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node
 
 if TYPE_CHECKING:
-    from dabwright.policies.findings import EffectiveCluster
+    from dabwright.policies.effective import EffectiveCluster
 
 
 class Scope:
@@ -59,7 +59,7 @@ class Scope:
 
     @cached_property
     def _effective_clusters(self) -> dict[Node, EffectiveCluster]:
-        from dabwright.policies.findings import effective_clusters
+        from dabwright.policies.effective import effective_clusters
 
         return {effective.cluster.node: effective for effective in effective_clusters(self.bundle)}
 

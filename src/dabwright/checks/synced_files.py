@@ -14,7 +14,6 @@ def check_files(scope: Scope) -> None:
     bundle = scope.bundle
     synced, code = FileSet.of(bundle), CodeChecks(scope)
     prefix = bundle.workspace_path("file_path").rstrip("/") + "/"
-    is_dbx = bundle.is_dbx  # It syncs nothing: it uploads the files that it names, and its reader has checked those.
     known: dict[str, tuple[str | None, bool]] = {}
     for resource, task, node in scope.files:
         scope.resource = resource
@@ -23,9 +22,9 @@ def check_files(scope: Scope) -> None:
             continue
         if remote not in known:
             name = local_name(bundle, remote[len(prefix) :])
-            known[remote] = name, name is not None and (is_dbx or name in synced)
+            known[remote] = name, name is not None and (not bundle.syncs_folder or name in synced)
         name, is_synced = known[remote]
-        if name is None and is_dbx:
+        if name is None and not bundle.syncs_folder:
             continue
         if name is None:
             summary = f"the bundle has no file {remote[len(prefix) :]}"

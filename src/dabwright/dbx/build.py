@@ -9,7 +9,7 @@ import sys
 from typing import NamedTuple
 
 from dabwright.dbx.dialect import given, require_kind
-from dabwright.dbx.templating import newest_file
+from dabwright.dbx.template_inputs import newest_file
 from dabwright.host.console import Console
 from dabwright.host.files import read_text
 from dabwright.host.processes import require_code_allowed, run_program

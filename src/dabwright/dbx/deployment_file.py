@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dabwright.dbx.dialect import dialect_of, given, require_kind
 from dabwright.dbx.project_file import DBX, ProjectFile
-from dabwright.dbx.templating import TemplateInputs
+from dabwright.dbx.template_inputs import TemplateInputs
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_UNDEFINED

@@ -1,4 +1,4 @@
-"""YAML as dbx reads it: version 1.1, where `yes` is true and `010` is eight, and the kinds of value that it needs."""
+"""Values as dbx reads them: by YAML 1.1, where `yes` is true and `010` is eight, and with null the same as absent."""
 
 from __future__ import annotations
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from dabwright.model.adoption import Adoption
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Adoption, Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.sources.yaml_reader import read_yaml
 
@@ -34,12 +33,12 @@ def read_record(bundle: Bundle) -> None:
     replace_runtime_check(bundle)
 
 
-def place_uploads(bundle: Bundle) -> None:
+def check_runtimes(bundle: Bundle) -> None:
     """A step for every bundle. It does nothing unless its jobs come from dbx."""
     if bundle.adoption:
-        from dabwright.dbx import runtimes
+        from dabwright.dbx.runtimes import Runtimes
 
-        runtimes.place_uploads(bundle)
+        Runtimes(bundle).check()
 
 
 def replace_runtime_check(bundle: Bundle) -> None:

@@ -8,11 +8,12 @@ from typing import Any
 from dabwright.model.bundle import Bundle
 from dabwright.model.jobs import Cluster, clusters_of
 from dabwright.model.origins import Layer
+from dabwright.model.policy import Policy
 from dabwright.model.references import has_reference
 from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
-from dabwright.policies.definition import Policy, read_policy
+from dabwright.policies.definition import read_policy
 from dabwright.sources.coercion import coerce
 
 _LOG_STORES = {"dbfs:": "dbfs", "s3:": "s3", "s3a:": "s3", "/Volumes/": "volumes"}

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from dabwright.dbx.conversion import Conversion
-from dabwright.dbx.steps import DbxProject
+from dabwright.dbx.conversion import FileUse
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import DBX_OLD_RUNTIME
 from dabwright.model.diagnostics import WARNING
@@ -21,20 +20,32 @@ _FIRST_WITHOUT_DBFS = (15, 0)
 _FIRST_WITH_WORKSPACE_FILES = (11, 3)
 
 
-def place_uploads(bundle: Bundle) -> None:
+class Runtimes:
     """In a dbx project, a job on an older runtime keeps its files on DBFS. Where none can, a real deploy stops."""
-    runtimes = _Runtimes(bundle)
-    on_dbfs = _keep_on_dbfs(bundle, runtimes) if bundle.is_dbx else set()
-    if urlsplit(bundle.facts.host).hostname in (None, "127.0.0.1", "localhost"):  # No runtime is at stake.
-        bundle.severities.setdefault(DBX_OLD_RUNTIME.id, WARNING)
-    for job in bundle.resources("jobs"):
-        if job.key not in on_dbfs:
-            _check_job(bundle, job, runtimes)
 
-
-class _Runtimes:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
+        self._on_dbfs: set[str] = set()  # The keys of the jobs whose files go there.
+
+    def keep_on_dbfs(self, files: Sequence[FileUse], location: str) -> dict[Node, str]:
+        """Returns the uses whose files go there, each with its folder."""
+        if not location.startswith("dbfs:/") or location.startswith("dbfs:/Volumes/"):
+            return {}
+        # Databricks no longer runs an init script from DBFS.
+        uses = [use for use in files if use.path[1] == "jobs" and "init_scripts" not in use.path]
+        uploading = {use.path[2] for use in uses}
+        self._on_dbfs = {it.key for it in self._bundle.resources("jobs") if it.key in uploading and _is_old(it, self)}
+        folder = f"{location.rstrip('/')}/dabwright"
+        mounted = folder.replace("dbfs:", "/dbfs", 1)
+        return {use.node: mounted if use.is_mounted else folder for use in uses if use.path[2] in self._on_dbfs}
+
+    def check(self) -> None:
+        bundle = self._bundle
+        if urlsplit(bundle.facts.host).hostname in (None, "127.0.0.1", "localhost"):  # No runtime is at stake.
+            bundle.severities.setdefault(DBX_OLD_RUNTIME.id, WARNING)
+        for job in bundle.resources("jobs"):
+            if job.key not in self._on_dbfs:
+                _check_job(bundle, job, self)
 
     def of(self, job: Resource, task: Node) -> tuple[Version, Node] | None:
         """The task's runtime and the setting that decides it, if that is known."""
@@ -51,30 +62,12 @@ class _Runtimes:
         return {it["cluster_id"]: it.get("spark_version", "") for it in self._bundle.facts.objects("cluster") or ()}
 
 
-def _keep_on_dbfs(bundle: Bundle, runtimes: _Runtimes) -> set[str]:
-    """Returns the keys of the jobs whose files go there."""
-    location = bundle.workings[DbxProject].settings.artifact_location(bundle.target)
-    if not location.startswith("dbfs:/") or location.startswith("dbfs:/Volumes/"):
-        return set()
-    # Databricks no longer runs an init script from DBFS.
-    uses = [
-        use for use in bundle.workings[Conversion].files if use.path[1] == "jobs" and "init_scripts" not in use.path
-    ]
-    uploading = {use.path[2] for use in uses}
-    keys = {job.key for job in bundle.resources("jobs") if job.key in uploading and _is_old(job, runtimes)}
-    folder = f"{location.rstrip('/')}/dabwright"
-    mounted = folder.replace("dbfs:", "/dbfs", 1)
-    folders = {use.node: mounted if use.is_mounted else folder for use in uses if use.path[2] in keys}
-    bundle.pinned_files = bundle.pinned_files._replace(on_dbfs=folders)
-    return keys
-
-
-def _is_old(job: Resource, runtimes: _Runtimes) -> bool:
+def _is_old(job: Resource, runtimes: Runtimes) -> bool:
     known = filter(None, (runtimes.of(job, task) for _, task in tasks_of(job)))
     return any(version < _FIRST_WITHOUT_DBFS for version, _ in known)
 
 
-def _check_job(bundle: Bundle, job: Resource, runtimes: _Runtimes) -> None:
+def _check_job(bundle: Bundle, job: Resource, runtimes: Runtimes) -> None:
     for path, task, what, first in _uploads_used(bundle, job):
         version, setting = runtimes.of(job, task) or (first, None)
         if version < first:

@@ -7,20 +7,19 @@ from typing import NamedTuple
 
 from dabwright.client.credentials import LOGIN_VARIABLES
 from dabwright.dbx.build import Build, project_wheel, read_build, run_build
-from dabwright.dbx.conversion import Conversion
+from dabwright.dbx.conversion import Conversion, FileUse
 from dabwright.dbx.deployment_file import DeploymentFile, read_deployment_file
 from dabwright.dbx.migrated import replace_runtime_check
 from dabwright.dbx.project_file import DBX, ProjectFile, read_project_file
+from dabwright.dbx.runtimes import Runtimes
 from dabwright.dbx.workflows import read_workflows
 from dabwright.host.console import Console
 from dabwright.host.files import read_text
-from dabwright.model.adoption import Adoption
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Adoption, Bundle, PinnedFiles
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.libraries import is_local_path
 from dabwright.model.origins import Layer
 from dabwright.model.path_fields import path_fields
-from dabwright.model.pinned_files import PinnedFiles
 from dabwright.model.tree import Node
 
 
@@ -51,48 +50,61 @@ def rendered_deployment(bundle: Bundle) -> str:
     return read_text(deployment.path) if deployment.rendered is None else deployment.rendered
 
 
-def load_project(bundle: Bundle, console: Console) -> None:
-    """Give the tree a name, and a target for each environment."""
+def load_project(bundle: Bundle, console: Console, *, build: bool) -> None:
+    """Give the tree a name, and a target for each environment. With `build`, the project is built first."""
     reported = len(bundle.diagnostics)
     project = read_project(bundle)
     check_environment(bundle, project)
-    if bundle.will_build and project.pending.commands:
+    if build and project.pending.commands:
         run_build(bundle, project.pending, console)
         del bundle.diagnostics[reported:]
         bundle.files.clear()
         # A template may name what the build made.
         project = read_project(bundle)._replace(pending=Build([], makes_wheel=False))
-    bundle.workings.put(project)
+    bundle.dbx = _Source(project)
     targets = {name: _target(bundle, project, name) for name in project.environments}
     # Without these, a bundle uploads its whole folder and builds a setup.py that it finds.
     nothing_implied: dict[str, object] = {"sync": {"paths": []}, "artifacts": {}}
     bundle.config = Node.of({"bundle": {"name": project.settings.name}, **nothing_implied, "targets": targets}, DBX)
 
 
-def add_workflows(bundle: Bundle) -> None:
-    """Put the chosen environment's workflows in the tree, with a lookup variable for each name that they refer to."""
-    project = bundle.workings[DbxProject]
-    workflows = read_workflows(project.deployment.environments[bundle.target], bundle.options.workflows)
-    conversion = bundle.workings.put(Conversion(bundle, workflows, project_wheel(bundle, project.pending)))
-    for resource in conversion.resources:
-        bundle.config.ensure("resources", resource.type, layer=DBX).attach(resource.key, resource.node)
-    for node, lookup in reversed(conversion.names):
-        variable = {"lookup": {lookup.kind: lookup.name}}
-        bundle.config.ensure("variables").attach(conversion.variables[lookup], Node.of(variable, mark=node.mark))
-    _check_files(bundle, conversion, project.pending)
-    _check_relative_paths(bundle, conversion)
-    bundle.pinned_files = PinnedFiles([(use.node, use.file) for use in conversion.files])
-    bundle.adoption = Adoption(frozenset((it.type, it.key) for it in workflows), keep_absent=True)
-    replace_runtime_check(bundle)
-    bundle.severities.setdefault("shared-root", None)  # project.json chose the place, and DBFS was as open.
+class _Source:
+    """The `DbxSource` of a loaded project."""
 
+    def __init__(self, project: DbxProject) -> None:
+        self.pinned_files = PinnedFiles(())
+        self._project = project
+        self._files: list[FileUse] = []
+        self._named_policies: set[Node] = set()
 
-def merge_policies(bundle: Bundle) -> None:
-    """Needs the ids that the lookups found, and must precede the defaults of clusters."""
-    if named := bundle.workings[Conversion].named_policies:
-        from dabwright.dbx.policy_merge import merge_named_policies
+    def add_workflows(self, bundle: Bundle) -> None:
+        """Put the chosen environment's workflows in the tree, with a lookup variable for each name that they use."""
+        project = self._project
+        workflows = read_workflows(project.deployment.environments[bundle.target], bundle.options.workflows)
+        conversion = Conversion(bundle, workflows, project_wheel(bundle, project.pending))
+        for resource in conversion.resources:
+            bundle.config.ensure("resources", resource.type, layer=DBX).attach(resource.key, resource.node)
+        for node, lookup in reversed(conversion.names):
+            variable = Node.of({"lookup": {lookup.kind: lookup.name}}, mark=node.mark)
+            bundle.config.ensure("variables").attach(conversion.variables[lookup], variable)
+        _check_files(bundle, conversion, project.pending)
+        _check_relative_paths(bundle, conversion)
+        self._files, self._named_policies = conversion.files, conversion.named_policies
+        self.pinned_files = PinnedFiles([(use.node, use.file) for use in conversion.files])
+        bundle.adoption = Adoption(frozenset((it.type, it.key) for it in workflows), keep_absent=True)
+        replace_runtime_check(bundle)
+        bundle.severities.setdefault("shared-root", None)  # project.json chose the place, and DBFS was as open.
 
-        merge_named_policies(bundle, named)
+    def merge_policies(self, bundle: Bundle) -> None:
+        if self._named_policies:
+            from dabwright.dbx.policy_merge import merge_named_policies
+
+            merge_named_policies(bundle, self._named_policies)
+
+    def place_uploads(self, bundle: Bundle) -> None:
+        runtimes, location = Runtimes(bundle), self._project.settings.artifact_location(bundle.target)
+        self.pinned_files = self.pinned_files._replace(on_dbfs=runtimes.keep_on_dbfs(self._files, location))
+        runtimes.check()
 
 
 def check_environment(bundle: Bundle, project: DbxProject) -> None:

@@ -14,6 +14,7 @@ import yaml
 from jinja2 import Undefined
 
 from dabwright.dbx.dialect import DBX_YAML
+from dabwright.dbx.template_inputs import TemplateInputs, newest_file
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_OCTAL, DBX_UNDEFINED
@@ -23,21 +24,6 @@ from dabwright.sources.templates.output import Piece, TemplateSource, describe_t
 from dabwright.sources.templates.sandbox import Sandbox
 from dabwright.sources.templates.variable_files import as_script, read_variable_file
 from dabwright.sources.yaml_reader import read_yaml
-
-
-class TemplateInputs:
-    def __init__(self) -> None:
-        self.variables: dict[str, None] = {}  # The environment variables that it asked for, in order.
-        self.newest_files: dict[str, str] = {}  # Each answer of `dbx.get_last_modified_file`, with its pattern.
-        self.python_files: list[Path] = []
-        self.undefined: dict[str, Location] = {}  # What a home-made template printed although nothing defines it.
-
-
-def newest_file(root: Path, pattern: str) -> str | None:
-    names = sorted(glob.glob(pattern, root_dir=root), reverse=True)
-    newest = max(names, key=lambda name: (root / name).stat().st_mtime_ns, default=None)
-    return newest and Path(newest).as_posix()
-
 
 _CUSTOM_FUNCTIONS = ".dbx/_custom_jinja_functions.py"
 _LAYER = Layer("template")

@@ -1,4 +1,4 @@
-"""One target's deployment, opened for a command."""
+"""One target's deployment, opened for a command: its state, and its resources as the workspace has them."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ from dabwright.deploy.journal import Journal, Recovery, journal_paths
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console
-from dabwright.model.adoption import Adoption
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Adoption, Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
 
 METADATA_FILE = "metadata.json"
+
+Address = tuple[Key, str]  # A key and its id.
 
 
 class Deployment:
@@ -112,9 +113,6 @@ class Deployment:
             summary = f"target {self.bundle.target} is deployed with the official CLI's Terraform engine"
             hint = "run `dabwright deployment migrate`. It keeps every id, and both tools can go on from there."
             raise failure("terraform-state", summary, hint=hint)
-
-
-Address = tuple[Key, str]  # A key and its id.
 
 
 class Remotes(dict[Address, JsonObject | None]):

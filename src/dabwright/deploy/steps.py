@@ -22,7 +22,7 @@ from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
 from dabwright.sync.builds import build_artifacts
-from dabwright.sync.uploads import UploadPlan, apply_uploads, plan_uploads, prune_artifacts
+from dabwright.sync.uploads import UploadPlan, apply_uploads, link_libraries, plan_uploads, prune_artifacts
 
 
 def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[str] = (), force: bool = False) -> Plan:
@@ -32,6 +32,7 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
     build_artifacts(bundle, console)
     deployment = Deployment(bundle, client, console)
     uploads = _survey(deployment, is_whole=not select)
+    link_libraries(uploads)
     planned = plan_deploy(deployment, select)
     planned.uploads = uploads.summary()
     if errors := list(guards.protection_errors(deployment, planned)):
@@ -68,6 +69,7 @@ def deploy(
     deployment = Deployment(bundle, client, console)
     with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
         uploads = _survey(deployment, is_whole=not (saved.selection if saved else select))
+        link_libraries(uploads)  # Before planning, which compares the remote paths with what is deployed.
         deployment.require_direct_state()
         planned = _replan(deployment, saved) if saved else _plan_with_offer(deployment, select, auto_approve)
         planned.uploads = uploads.summary()
@@ -97,7 +99,7 @@ def deploy(
 
 
 def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
-    """Look at files and resources at the same time. This also points the tree's libraries at the workspace."""
+    """Look at files and resources at the same time."""
     with deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)):
         return plan_uploads(deployment.bundle, deployment.client, job_ids=deployment.job_ids)
 

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from dabwright.model.adoption import Adoption
-from dabwright.model.by_type import ByType
 from dabwright.model.checks import Check
 from dabwright.model.clouds import Cloud, cloud_of
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Diagnostic, Note, Place, Severity, diagnose
 from dabwright.model.facts import Facts
 from dabwright.model.origins import OVERRIDES_FILE
-from dabwright.model.pinned_files import PinnedFiles
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import has_reference
 from dabwright.model.secrets import secrets_in
 from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import Resource as Resource
+
+if TYPE_CHECKING:
+    from dabwright.model.outcomes import StandardOutcome
+    from dabwright.model.policy import Verdict
 
 # The settings under `workspace` that name a folder. By default each lies in `root_path`.
 WORKSPACE_FOLDERS = ("file_path", "resource_path", "artifact_path", "state_path")
@@ -45,47 +47,79 @@ class Options(NamedTuple):
     no_package: bool = False
 
 
-class Resource(NamedTuple):
-    type: str  # The plural that groups it under `resources`, such as "jobs".
-    key: str
-    node: Node
+class Adoption(NamedTuple):
+    """How a deploy treats a workspace that another tool filled."""
 
-    @property
-    def path(self) -> KeyPath:
-        return ("resources", self.type, self.key)
+    # (type, key) of the resources that take over an existing one of the same name, if they have no id yet.
+    by_name: frozenset[tuple[str, str]] = frozenset()
+    # Deployed resources that the configuration no longer holds are reported, and never deleted.
+    keep_absent: bool = False
+
+
+class PinnedFiles(NamedTuple):
+    """Each file goes to a folder named for its content and stays until `destroy`, since other jobs may use it."""
+
+    # The node that takes the uploaded path, and the file's path from the bundle's root.
+    uses: Sequence[tuple[Node, str]]
+    # The nodes whose file goes to DBFS for good, each with the folder as it must spell it: `dbfs:/x` or `/dbfs/x`.
+    on_dbfs: Mapping[Node, str] = {}
+
+
+class DbxSource(Protocol):
+    """What is read in place of a databricks.yml, and the steps that only such a project takes."""
+
+    pinned_files: PinnedFiles
+
+    def add_workflows(self, bundle: Bundle) -> None: ...
+    def merge_policies(self, bundle: Bundle) -> None: ...
+    def place_uploads(self, bundle: Bundle) -> None: ...
 
 
 class Bundle:
     """One target of a bundle. `config` is the whole tree, in the shape that the official CLI prints."""
 
-    facts: Facts  # Set once the target is known, because the target names the workspace.
-
     def __init__(self, root: Path, options: Options, environment: Mapping[str, str]) -> None:
+        # What was asked for.
         self.root = root
         self.options = options
-        # What variables and templates read, and what hooks, builds and mutators run with.
-        self.environment = dict(environment)
-        self.is_dbx = False  # It is read from a dbx project, and not from a databricks.yml.
-        self.will_build = False  # A dbx project builds before its template is rendered, but only for a deploy.
+        self.environment = dict(environment)  # What variables and templates read, and what child processes get.
         self.portable = False  # The result is written out for others, so what only a deployer knows stays a reference.
+
+        # What was read.
         self.config = Node({})
-        self.target = ""
+        self.files: list[Path] = []  # The configuration files, in order.
         self.targets: Mapping[str, Node] = {}  # Every target as written, selected or not.
-        self.files: list[Path] = []  # The configuration files that were read, in order.
-        self.sync_root = root
-        self.repository: Path | None = None  # The top of the Git work tree.
         self.settings = Node({})  # The `dabwright.yml` files that apply, combined.
         self.severities: dict[str, Severity | None] = {}  # Check ids that the settings re-rate. None is off.
-        self.diagnostics: list[Diagnostic] = []
-        self.file_secrets: dict[str, str] = {}  # The part of `secrets` that steps came across in the project's files.
+        self.dbx: DbxSource | None = None
         self.adoption: Adoption | None = None  # Set where dbx deployed the resources before.
-        self.pinned_files = PinnedFiles(())
-        self.is_resolved = False  # The last stage was reached. The values are final, even if some were objected to.
-        self.workings = ByType()  # What a package keeps between its own steps.
+
+        # What the steps found.
+        self.target = ""
+        self.sync_root = root
+        self.repository: Path | None = None  # The top of the Git work tree.
+        self.file_secrets: dict[str, str] = {}  # The part of `secrets` that is in the project's files.
+        self.standards: list[StandardOutcome] = []  # One for each standard, the inherited ones first.
+        self.verdicts: dict[Node, Verdict] = {}  # For each cluster whose policy is known.
+        self.diagnostics: list[Diagnostic] = []
+
+        # How far they came.
+        self._facts: Facts | None = None
+        self.is_resolved = False  # The values are final, even if some were objected to.
+        self.is_linked = False  # Local libraries have become their paths in the workspace.
 
     @property
     def has_facts(self) -> bool:
-        return hasattr(self, "facts")
+        return self._facts is not None
+
+    @property
+    def facts(self) -> Facts:
+        assert self._facts is not None, "the target names the workspace, so there are no facts before it is chosen"
+        return self._facts
+
+    @facts.setter
+    def facts(self, facts: Facts) -> None:
+        self._facts = facts
 
     @property
     def name(self) -> str:
@@ -135,6 +169,21 @@ class Bundle:
         """Where this target's local state lives. `--local` has its own, so it never meets a real deployment's."""
         base = self.root / (self.environment.get("DATABRICKS_BUNDLE_TMP") or ".databricks/bundle")
         return base / ".local" / self.target if self.options.local else base / self.target
+
+    # Uploads.
+
+    @property
+    def syncs_folder(self) -> bool:
+        """If not, only its `pinned_files` are uploaded, and their reader has checked them."""
+        return self.dbx is None
+
+    @property
+    def pinned_files(self) -> PinnedFiles:
+        return self.dbx.pinned_files if self.dbx else PinnedFiles(())
+
+    @property
+    def keeps_old_artifacts(self) -> bool:
+        return self.dbx is not None or bool(self.config.read("experimental", "skip_artifact_cleanup"))
 
     # Diagnostics.
 

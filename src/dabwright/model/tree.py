@@ -5,7 +5,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Final, NamedTuple
 
@@ -164,6 +166,10 @@ class Node:
         """Each key that this node's file has twice in one map, with where it was lost and where it won."""
         return self.mark.name.repeated_keys if self.mark else ()
 
+    def path_from_file(self) -> Path:
+        """This text as a path that starts at the folder of the file that it is written in."""
+        return Path(os.path.normpath(os.path.join(self.mark.name.base if self.mark else "", self.value)))
+
     def history(self) -> list[Node]:
         """What this node has been, oldest first, ending with itself."""
         chain = [self]
@@ -287,6 +293,16 @@ class Node:
     def arrange(self, children: dict[str, Node] | list[Node]) -> None:
         """Give this map or list its children anew, such as sorted, filtered or with a pattern expanded."""
         self.value = children
+
+
+class Resource(NamedTuple):
+    type: str  # The plural that groups it under `resources`, such as "jobs".
+    key: str
+    node: Node
+
+    @property
+    def path(self) -> KeyPath:
+        return ("resources", self.type, self.key)
 
 
 def _plain(value: Any) -> Any:

@@ -20,17 +20,18 @@ from dabwright.model.checks import POLICY_DEFAULTS, POLICY_DEFINITION, POLICY_FI
 from dabwright.model.diagnostics import Note, failure
 from dabwright.model.jobs import Cluster
 from dabwright.model.origins import BUILT_IN, FILE, Layer, Position, Source
+from dabwright.model.policy import Policy, Verdict, Violation
 from dabwright.model.rule import Rule
 from dabwright.model.tree import Node
 from dabwright.model.wording import counted
 from dabwright.policies.cost import Pricing
-from dabwright.policies.definition import Policy, read_policy
-from dabwright.policies.evaluation import DEFAULTS_FLAG, Verdict, Violation, evaluate, supplied_value
-from dabwright.policies.findings import EffectiveCluster, results_of
+from dabwright.policies.definition import read_policy
+from dabwright.policies.evaluation import DEFAULTS_FLAG, evaluate, supplied_value
 from dabwright.policies.places import edit_hint, enclosing_variable, nearest_written
 from dabwright.sources.yaml_reader import read_yaml
-from dabwright.standards.settings import policy_source_path
 
+_OWN_POLICY = r"\$\{resources\.cluster_policies\.([^.}]+)\.(?:policy_)?id\}"
+_VARIABLE = r"\$\{var\.([^.}]+)\}"
 # What the client adds where a cluster is silent, and the attributes through which a policy decides the same thing.
 _CLIENT_DEFAULTS = {
     ("num_workers",): ("num_workers", "autoscale.min_workers", "autoscale.max_workers"),
@@ -53,7 +54,6 @@ def check_clusters(bundle: Bundle, clusters: list[Cluster], load_bundle: LoadBun
     for own in sources.own.values():
         _report_flaws(bundle, own)
     verdicts: dict[tuple[str, str], Verdict] = {}
-    found = results_of(bundle).under_policy
     missing: dict[str, list[Cluster]] = {}
     for cluster in clusters:
         policy_id = cluster.node.text("policy_id")
@@ -65,7 +65,7 @@ def check_clusters(bundle: Bundle, clusters: list[Cluster], load_bundle: LoadBun
         key = cluster.type, repr(plain)
         if (verdict := verdicts.get(key)) is None:
             verdict = verdicts[key] = evaluate(policy, plain, cluster.type, pricing)
-        found[cluster.node] = EffectiveCluster(cluster, policy, verdict)
+        bundle.verdicts[cluster.node] = verdict
         _report(bundle, cluster, policy, verdict)
     for policy_id, unchecked in missing.items():
         _report_missing(bundle, sources.looked_up_name(policy_id) or policy_id, unchecked)
@@ -159,10 +159,6 @@ def _report_missing(bundle: Bundle, name: str, clusters: list[Cluster]) -> None:
         bundle.not_checked("policy", summary, place, path=(*first.path, "policy_id"), hint=hint)
 
 
-_OWN_POLICY = r"\$\{resources\.cluster_policies\.([^.}]+)\.(?:policy_)?id\}"
-_VARIABLE = r"\$\{var\.([^.}]+)\}"
-
-
 class PolicySources:
     def __init__(self, bundle: Bundle, load_bundle: LoadBundle) -> None:
         self._bundle = bundle
@@ -211,7 +207,7 @@ class PolicySources:
     def _declared(self) -> Iterator[Node]:
         yield from (policy.node for policy in self.own.values())
         for entry in reversed(self._bundle.settings.items("policies")):  # The nearest settings file first.
-            path = policy_source_path(entry)
+            path = (entry.get("path") or entry).path_from_file()
             if path.is_file():
                 yield from _policies_in_file(path, entry)
             elif not os.path.samefile(path, self._bundle.root):

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.clouds import cloud_of_node_type
 from dabwright.model.plain_data import JsonObject
-
-if TYPE_CHECKING:
-    from dabwright.policies.findings import EffectiveCluster
+from dabwright.policies.effective import EffectiveCluster
 
 # What a workspace assumes when a cluster does not say: the availability, and how many nodes are on demand first.
 _MARKET_DEFAULTS = {"aws": ("SPOT_WITH_FALLBACK", 0), "azure": ("ON_DEMAND", 1), "gcp": ("ON_DEMAND", 1)}

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from dabwright.model.checks import POLICY_DEFINITION, POLICY_RULE, Check
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.origins import Position
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.policy import Flaw, Policy
 from dabwright.model.references import has_reference
 from dabwright.model.rule import Rule, as_number, pattern_error
 from dabwright.model.schema import Type, type_named
@@ -35,25 +36,6 @@ _FIELDS = {
 }
 _SCALARS = (str, int, float, bool)
 _MAX_INDEX = 1000
-
-
-class Flaw(NamedTuple):
-    check: Check
-    summary: str
-    node: Node
-    hint: str = ""
-
-
-class Policy:
-    def __init__(self, name: str, node: Node) -> None:
-        self.name = name
-        self.node = node
-        self.rules: dict[str, Rule] = {}  # By attribute.
-        self.flaws: list[Flaw] = []
-        self.gaps: list[str] = []  # The parts that cannot be evaluated.
-
-    def __str__(self) -> str:
-        return f'policy "{self.name}"'
 
 
 def read_policy(node: Node, families: Sequence[JsonObject] | None = None) -> Policy:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.policy import Doubt, Policy, Verdict, Violation
 from dabwright.model.references import has_reference
 from dabwright.model.rule import Objection, Rule, as_number, spelled
 from dabwright.model.scalars import format_scalar
@@ -14,7 +14,7 @@ from dabwright.model.schema import type_named
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies import runtimes
 from dabwright.policies.cost import Pricing
-from dabwright.policies.definition import LOG_ALIASES, VIRTUAL, Policy, attribute_type
+from dabwright.policies.definition import LOG_ALIASES, VIRTUAL, attribute_type
 
 DEFAULTS_FLAG = "apply_policy_default_values"
 
@@ -23,62 +23,14 @@ _NODE_TYPES = ("node_type_id", "driver_node_type_id")
 _LOG_STORES = ("dbfs", "s3", "volumes")
 
 
-class Violation(NamedTuple):
-    attribute: str  # As the policy names it, with the real position for a `*`.
-    path: KeyPath  # Of the value to edit, from the cluster.
-    rule: Rule
-    objection: Objection
-
-    @property
-    def server_message(self) -> str:
-        """In the manner of a workspace's refusal."""
-        head, *rest = self.attribute.split(".", 1)
-        subject = rest[0] if rest and head == "custom_tags" else "the value"
-        start = f"Validation failed for {head if head == 'custom_tags' else self.attribute}, {subject} must"
-        demand, limit, value, _ = self.objection
-        if value is None:
-            return f"{start} be present"
-        limits = ", ".join(map(format_scalar, limit if type(limit) is list else [limit]))
-        wanted = {
-            "forbidden": "not be present",
-            "allow": f"be one of {limits}",
-            "deny": f"not be one of {limits}",
-            "match": f"match {limits}",
-            "min": f"be at least {limits}",
-            "max": f"be at most {limits}",
-        }
-        return f'{start} {wanted.get(demand, f"be {limits}")} (is "{format_scalar(value)}")'
-
-
-class Doubt(NamedTuple):
-    summary: str
-    rule: Rule
-    hint: str = ""
-
-
 class _Found(NamedTuple):
     attribute: str
     path: KeyPath
     value: Any
 
 
-class Verdict:
-    def __init__(self, cluster: JsonObject) -> None:
-        self.effective: JsonObject = json.loads(json.dumps(cluster))
-        self.filled: dict[KeyPath, Rule] = {}
-        self.violations: list[Violation] = []
-        self.unknown: list[Doubt] = []  # Rules that cannot be checked here.
-        self.doubts: list[Doubt] = []  # Rules that a workspace may treat otherwise.
-        self.missed_defaults: dict[str, Rule] = {}  # What the cluster needs, and the flag would have filled.
-
-    @property
-    def refusal(self) -> str:
-        messages = "; ".join(violation.server_message for violation in self.violations)
-        return f"Cluster validation error: {messages}" if messages else ""
-
-
 def evaluate(policy: Policy, cluster: JsonObject, cluster_type: str, pricing: Pricing | None = None) -> Verdict:
-    verdict = Verdict(cluster)
+    verdict = Verdict(policy, cluster)
     rules = dict(_applicable_rules(policy, cluster_type, verdict))
     _fill(rules, verdict)
     for attribute, rule in rules.items():

@@ -51,7 +51,7 @@ def write_plain_bundle(
     bundle: Bundle, load_bundle: LoadBundle, out: Path, console: Console, *, check: bool = False
 ) -> None:
     """Resolve a loaded bundle and write it into `out`. With `check`, write nothing and raise if `out` is stale."""
-    if bundle.is_dbx:
+    if bundle.dbx:
         raise failure("usage", "a dbx project is not written out by render", hint="run `dabwright migrate`.")
     resolve_portably(bundle, load_bundle, console)
     console.show_all(found for found in bundle.diagnostics if found.severity != NOT_CHECKED)

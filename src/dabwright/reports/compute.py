@@ -9,14 +9,14 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.jobs import Cluster, tasks_of
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Location
+from dabwright.model.outcomes import Waiver
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.rule import holds
 from dabwright.model.schema import type_named
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.cost import Estimate, NodeType, Pricing, Span, list_prices
-from dabwright.policies.findings import EffectiveCluster, effective_clusters, standard_outcomes
+from dabwright.policies.effective import EffectiveCluster, effective_clusters
 from dabwright.policies.size_presets import SIZE_FIELDS, departures, source_variables
-from dabwright.standards.waivers import Waiver
 
 _MOST_DIFFERENCES = 3
 _NOT_WRITTEN = ("default", "standard", "mutator", "preset", "mode")
@@ -109,9 +109,7 @@ def _preset_of(cluster: Cluster) -> tuple[str, list[KeyPath]]:
 
 
 def _shared_tasks(bundle: Bundle) -> list[SharedTask]:
-    waivers = {
-        at: it.waiver for outcome in standard_outcomes(bundle) for at, it in outcome.notable.items() if it.waiver
-    }
+    waivers = {at: it.waiver for outcome in bundle.standards for at, it in outcome.notable.items() if it.waiver}
     return [
         SharedTask(job, path, task.text("task_key"), cluster_id, waivers.get((*path, "existing_cluster_id")))
         for job in bundle.resources("jobs")

@@ -10,7 +10,7 @@ from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.model.wording import abridged
 from dabwright.policies.cost import Pricing, Span
-from dabwright.policies.findings import effective_clusters, standard_outcomes
+from dabwright.policies.effective import effective_clusters
 from dabwright.reports.changes import Blame, Change, Side, changes_between
 from dabwright.reports.diagnostic_text import display_path
 from dabwright.reports.provenance import WRITTEN_KINDS, Origin, item_key
@@ -94,7 +94,7 @@ def _waivers(bundle: Bundle | None, *, in_base: bool) -> dict[tuple[Layer, str],
     if bundle is None:
         return {}
     found = {}
-    for outcome in standard_outcomes(bundle):
+    for outcome in bundle.standards:
         for resource, _, status, waiver in outcome.notable.values():
             if waiver and status == "waived":
                 origin = Origin(Layer("waiver of", outcome.name), waiver.node.location)

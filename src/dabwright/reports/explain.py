@@ -12,7 +12,6 @@ from dabwright.model.references import REFERENCE, variable_in
 from dabwright.model.schema import type_at
 from dabwright.model.tree import KeyPath, Node, PathStep
 from dabwright.model.wording import abridged
-from dabwright.policies.findings import standard_outcomes
 from dabwright.reports.provenance import (
     Origin,
     Setting,
@@ -188,7 +187,7 @@ def _standard(bundle: Bundle, config: Node, name: str) -> Explanation:
     if name not in standards:
         hint = did_you_mean(name, standards) or "standards are defined in dabwright.yml."
         raise failure("unknown-subject", f'there is no standard "{name}"', hint=hint)
-    touches = [touch for outcome in standard_outcomes(bundle) if outcome.name == name for touch in outcome.touches()]
+    touches = [touch for outcome in bundle.standards if outcome.name == name for touch in outcome.touches()]
     uses = [Use(touch.path, touch.status, str(touch.waiver or "")) for touch in touches]
     return Explanation("standard", name, config, standards[name], lines=list(_lines(standards[name], ())), uses=uses)
 

@@ -9,7 +9,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.origins import Layer, Location
 from dabwright.model.references import variable_in
 from dabwright.model.tree import KeyPath, Node, PathStep
-from dabwright.policies.findings import effective_clusters
+from dabwright.policies.effective import effective_clusters
 
 WRITTEN_KINDS = ("file", "include")  # The layers that need no name: the location says it all.
 # The fields by which the items of a list are told apart.

@@ -11,7 +11,6 @@ from dabwright.host.console import Paint, unpainted
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, RECOMMENDATION, WARNING, Diagnostic, Note
 from dabwright.model.wording import abridged, counted
-from dabwright.policies.findings import standard_outcomes
 
 
 class Waived(NamedTuple):
@@ -39,7 +38,7 @@ class Validation(NamedTuple):
     def of(bundle: Bundle) -> Validation:
         standards = dict.fromkeys(bundle.settings.entries("standards"), "not-checked")
         waived: dict[tuple[str, str], dict[str, None]] = {}
-        for outcome in standard_outcomes(bundle) if bundle.is_resolved else ():
+        for outcome in bundle.standards if bundle.is_resolved else ():
             standards[outcome.name] = outcome.status
             for touch in outcome.notable.values():
                 if touch.status == "waived":

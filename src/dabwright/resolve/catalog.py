@@ -11,6 +11,7 @@ from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import is_reference
 from dabwright.model.tree import Node, Substitution
 
+_VOLUME_PATH = r"\$\{resources\.volumes\.([^.}]+)\.volume_path\}"
 _LINK = Layer("link", "to a resource of this bundle")
 # For each type: the path of a block, its catalog field and its schema fields.
 _IN_SCHEMA = ((), "catalog_name", ("schema_name",))
@@ -27,7 +28,7 @@ _USES = {
 }
 
 
-def link_catalog_names(resources: Sequence[Resource]) -> None:
+def link_catalog_names(_: Bundle, resources: Sequence[Resource]) -> None:
     defined: dict[tuple[str, ...], str] = {}
     for resource in resources:
         if resource.type in ("catalogs", "schemas"):
@@ -44,17 +45,9 @@ def link_catalog_names(resources: Sequence[Resource]) -> None:
                     _link(block.get(field), defined.get((catalog_name, block.text(field))))
                 _link(block.get(catalog_field), defined.get((catalog_name,)))
         if resource.type == "quality_monitors" and "." in resource.node.text("output_schema_name"):
-            catalog_name, _, schema = resource.node.text("output_schema_name").partition(".")
+            catalog_name, schema = resource.node.text("output_schema_name").split(".", 1)
             linked = f"{defined.get((catalog_name,), catalog_name)}.{defined.get((catalog_name, schema), schema)}"
             _link(resource.node.get("output_schema_name"), linked)
-
-
-def _link(node: Node | None, reference: str | None) -> None:
-    if node is not None and reference and reference != node.value:
-        node.assign(reference, _LINK)
-
-
-_VOLUME_PATH = r"\$\{resources\.volumes\.([^.}]+)\.volume_path\}"
 
 
 def link_volume_paths(bundle: Bundle) -> None:
@@ -67,6 +60,11 @@ def link_volume_paths(bundle: Bundle) -> None:
         volume.put("volume_path", "/Volumes/" + "/".join(names), BUILT_IN)
     if volumes:
         _replace_references(bundle, volumes)
+
+
+def _link(node: Node | None, reference: str | None) -> None:
+    if node is not None and reference and reference != node.value:
+        node.assign(reference, _LINK)
 
 
 def _followed(bundle: Bundle, name: str) -> str:

@@ -19,7 +19,7 @@ _KEPT_IN_POOL = {
 }
 
 
-def fix_up_clusters(resources: Sequence[Resource]) -> None:
+def fix_up_clusters(_: Bundle, resources: Sequence[Resource]) -> None:
     for cluster in clusters_of(resources):
         node = cluster.node
         if cluster.type == "dlt" or "for_each_task" in cluster.path[3:]:

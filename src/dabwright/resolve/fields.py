@@ -1,7 +1,7 @@
 """Which values mean "not set", and the last walk over the tree, which drops them and checks required fields and enums.
 
-The official CLI reads them so, and therefore a target cannot switch them off. Matching that keeps the two tools from
-renaming each other's resources.
+The official CLI reads "", 0 and false so in some settings, and therefore a target cannot switch them off.
+Matching that keeps the two tools from renaming each other's resources.
 """
 
 from __future__ import annotations
@@ -32,6 +32,11 @@ _SETTINGS: dict[tuple[str, ...], tuple[str, ...] | None] = {
     ("resources", "*", "*", "lifecycle"): ("prevent_destroy",),
     **{("resources", f"postgres_{kind}", "*"): ("replace_existing",) for kind in ("roles", "databases", "endpoints")},
 }
+_MOST_LISTED = 8
+_FORMATS = {
+    "duration": (r"-?\d+(\.\d{1,9})?s", "300s"),
+    "timestamp": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", "2030-01-31T12:00:00Z"),
+}
 
 
 def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
@@ -44,13 +49,6 @@ def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
                     holder.detach(key)
                     dropped.append(((*path, key), node))
     return dropped
-
-
-_MOST_LISTED = 8
-_FORMATS = {
-    "duration": (r"-?\d+(\.\d{1,9})?s", "300s"),
-    "timestamp": (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", "2030-01-31T12:00:00Z"),
-}
 
 
 def finish_fields(bundle: Bundle) -> None:

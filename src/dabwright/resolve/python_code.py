@@ -22,13 +22,17 @@ from dabwright.model.plain_data import JsonObject
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
-from dabwright.resolve.resources import prepare_changed, prepare_new
+from dabwright.resolve.resources import ResourceStep
 from dabwright.sources.coercion import coerce
 from dabwright.sources.interpolation import Interpolator
 from dabwright.sources.patching import patch
 
+_DRIVER = Path(__file__).with_name("python_driver.py")
+_IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python3"
 
-def load_resources(bundle: Bundle, console: Console) -> None:
+
+def load_resources(bundle: Bundle, console: Console, then: ResourceStep) -> None:
+    """`then` is given the resources that were added."""
     settings = _settings(bundle)
     if settings.value and not bundle.config.entries("experimental", "python"):
         bundle.config.ensure("experimental").put("python", settings.copy(), BUILT_IN)  # As the official CLI shows it.
@@ -44,10 +48,11 @@ def load_resources(bundle: Bundle, console: Console) -> None:
         bundle.diagnostics.append(diagnose("python", severity, item["summary"], place, path=path, detail=detail))
     added = [resource for item in answer["added"] if (resource := _add(bundle, item))]
     if _fit(bundle, added):
-        prepare_new(bundle, added)
+        then(bundle, added)
 
 
-def apply_mutators(bundle: Bundle, console: Console) -> None:
+def apply_mutators(bundle: Bundle, console: Console, then: ResourceStep) -> None:
+    """`then` is given the resources that changed."""
     settings = _settings(bundle)
     # Our own mutator applies the standards under the official CLI. Here they have steps of their own.
     functions = [entry.value for entry in settings.items("mutators") if not entry.value.startswith("dabwright.")]
@@ -63,7 +68,7 @@ def apply_mutators(bundle: Bundle, console: Console) -> None:
             patch(node, before["fields"], after["fields"], layer, _mark(bundle, after, layer))
         changed.append(Resource(item["type"], item["key"], node))
     if _fit(bundle, changed):
-        prepare_changed(bundle, changed)
+        then(bundle, changed)
 
 
 def _add(bundle: Bundle, item: JsonObject) -> Resource | None:
@@ -96,11 +101,6 @@ def _settings(bundle: Bundle) -> Node:
     return new if new and new.value else old or Node({})
 
 
-def _call(bundle: Bundle, settings: Node, phase: str, request: JsonObject, console: Console) -> JsonObject:
-
-    return call_python(bundle, settings, phase, request, console)
-
-
 def _mark(bundle: Bundle, item: Any, layer: Layer) -> Position | None:
     if not item["at"]:
         return None
@@ -120,11 +120,7 @@ def _fit(bundle: Bundle, resources: list[Resource]) -> bool:
     return not bundle.failed
 
 
-_DRIVER = Path(__file__).with_name("python_driver.py")
-_IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python3"
-
-
-def call_python(bundle: Bundle, settings: Node, phase: str, request: JsonObject, console: Console) -> JsonObject:
+def _call(bundle: Bundle, settings: Node, phase: str, request: JsonObject, console: Console) -> JsonObject:
     """Run the request's functions. The phase is "resources" or "mutators"."""
     require_code_allowed(bundle, "Python code", settings)
     console.hide(bundle.secrets)

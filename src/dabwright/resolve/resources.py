@@ -1,16 +1,18 @@
-"""The steps that every resource goes through, whether it was written in YAML or made by Python."""
+"""Steps on resources that belong to no one subject: their references, old field names and the bundle's mark."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import SERVED_MODELS
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.schema import type_named
-from dabwright.resolve import catalog, clusters, inlined_files, keyed_lists, local_paths, permissions, presets, run_as
+from dabwright.resolve import keyed_lists, local_paths
 from dabwright.sources.interpolation import Interpolator
+
+ResourceStep = Callable[[Bundle, Sequence[Resource]], None]
 
 
 def interpolate_resources(bundle: Bundle) -> None:
@@ -27,32 +29,21 @@ def interpolate_resources(bundle: Bundle) -> None:
         _check_paths_early(bundle)
 
 
-def prepare_written_resources(bundle: Bundle) -> None:
-    prepare_new(bundle, list(bundle.resources()))
-
-
-def prepare_new(bundle: Bundle, resources: Sequence[Resource]) -> None:
-    _tidy(bundle, resources)
-    run_as.apply_run_as(bundle, resources)
-    clusters.override_compute(bundle, resources)
-    presets.apply_presets(bundle, resources)
-    presets.apply_defaults(bundle, resources)
-    permissions.add_bundle_permissions(bundle, resources)
-    permissions.add_deployer(bundle, resources)
-
-
-def prepare_changed(bundle: Bundle, resources: Sequence[Resource]) -> None:
-    """Presets, defaults and the bundle's permissions are not applied twice."""
-    _tidy(bundle, resources)
-    permissions.add_deployer(bundle, resources)
-
-
-def prepare_standard_defaults(bundle: Bundle) -> None:
-    """A pool or a schedule that a standard filled in is treated like a written one."""
-    if bundle.settings.entries("standards"):
-        resources = list(bundle.resources())
-        clusters.fix_up_clusters(resources)
-        presets.set_pause_statuses(bundle, resources)
+def rename_served_models(bundle: Bundle, resources: Sequence[Resource]) -> None:
+    for endpoint in resources:
+        if endpoint.type != "model_serving_endpoints" or not endpoint.node.items("config", "served_models"):
+            continue
+        config, path = endpoint.node.value["config"], (*endpoint.path, "config", "served_models")
+        models, hint = config.value["served_models"], "list them under served_entities."
+        config.detach("served_models")
+        if config.items("served_entities"):
+            summary = "an endpoint cannot have both served_models and served_entities"
+            bundle.error("served-models", summary, endpoint.node, models, path=path, hint=hint)
+            continue
+        bundle.report(SERVED_MODELS, "served_models is deprecated", models, path=path, hint=hint)
+        for model in models.value:
+            model.arrange({re.sub("^model_", "entity_", key): node for key, node in model.entries().items()})
+        config.attach("served_entities", models)
 
 
 def stamp_deployment(bundle: Bundle) -> None:
@@ -74,29 +65,3 @@ def _check_paths_early(bundle: Bundle) -> None:
     local_paths.expand_pipeline_globs(bundle, resources)
     keyed_lists.merge_keyed_lists(bundle, resources)
     local_paths.translate_paths(bundle)
-
-
-def _tidy(bundle: Bundle, resources: Sequence[Resource]) -> None:
-    local_paths.expand_pipeline_globs(bundle, resources)
-    keyed_lists.merge_keyed_lists(bundle, resources)
-    catalog.link_catalog_names(resources)
-    inlined_files.inline_files(bundle, resources)
-    clusters.fix_up_clusters(resources)
-    _rename_served_models(bundle, resources)
-
-
-def _rename_served_models(bundle: Bundle, resources: Sequence[Resource]) -> None:
-    for endpoint in resources:
-        if endpoint.type != "model_serving_endpoints" or not endpoint.node.items("config", "served_models"):
-            continue
-        config, path = endpoint.node.value["config"], (*endpoint.path, "config", "served_models")
-        models, hint = config.value["served_models"], "list them under served_entities."
-        config.detach("served_models")
-        if config.items("served_entities"):
-            summary = "an endpoint cannot have both served_models and served_entities"
-            bundle.error("served-models", summary, endpoint.node, models, path=path, hint=hint)
-            continue
-        bundle.report(SERVED_MODELS, "served_models is deprecated", models, path=path, hint=hint)
-        for model in models.value:
-            model.arrange({re.sub("^model_", "entity_", key): node for key, node in model.entries().items()})
-        config.attach("served_entities", models)

@@ -1,29 +1,36 @@
-"""The whole of resolving, in order."""
+"""The whole of resolving, in order. Each `yield` is a stage, and each step in it is a function of the bundle.
+
+The steps of a stage all run, so that their errors are reported together. The next stage needs a clean one.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from dabwright.checks import official
-from dabwright.checks.preflight import run_preflight
+from dabwright.checks.preflight import check_ids, run_preflight
 from dabwright.client.offline import OfflineFacts
-from dabwright.dbx.migrated import place_uploads, read_record
+from dabwright.dbx import migrated
 from dabwright.host.console import Console
 from dabwright.host.processes import RESTRICTION, run_hook
-from dabwright.model.bundle import Bundle, LoadBundle, Options
+from dabwright.model.bundle import Bundle, LoadBundle, Options, Resource
 from dabwright.model.facts import Facts
+from dabwright.policies.steps import apply_policies
 from dabwright.resolve import (
     artifacts,
     catalog,
     clusters,
     fields,
+    inlined_files,
+    keyed_lists,
     loading,
     local_paths,
     modes,
     permissions,
-    python_code,
+    presets,
     resources,
     run_as,
     sync_paths,
@@ -33,63 +40,152 @@ from dabwright.resolve import (
     workspace,
 )
 from dabwright.resolve.discovery import is_dbx_project
-from dabwright.standards.steps import apply_policies, apply_standard_defaults, check_standards, load_settings
+from dabwright.resolve.resources import ResourceStep
+from dabwright.standards.steps import StandardSteps, load_settings
+
+if TYPE_CHECKING:
+    from dabwright.client.http import Client
 
 Stage = list[Callable[[Bundle], None]]
 Connect = Callable[[Bundle], Facts]
 
 
-def load(bundle: Bundle, console: Console) -> None:
-    """Read the files. After this, `bundle.targets` names what can be resolved."""
-    bundle.is_dbx = is_dbx_project(bundle.root)
-    first: Stage = [loading.load_root_file]
-    if bundle.is_dbx:
-        from dabwright.dbx import steps as dbx
+class _InFull(NamedTuple):
+    """What the steps from the bundle's Python code onwards need."""
 
-        first = [partial(dbx.load_project, console=console)]
-    _run(
-        bundle,
-        first,
-        [load_settings, read_record],
-        [partial(run_hook, name="preinit", console=console)],
-        *_includes(),
+    console: Console
+    load_bundle: LoadBundle
+    enforce_standards: bool
+
+
+def _loading(bundle: Bundle, console: Console | None, build: bool = False) -> Iterator[Stage]:
+    """With no console, none of the project's code runs."""
+    if console and is_dbx_project(bundle.root):
+        from dabwright.dbx.steps import load_project
+
+        yield [partial(load_project, console=console, build=build)]  # Sets `dbx`.
+    else:
+        yield [loading.load_root_file]
+    yield [load_settings]  # Sets `settings`, and `severities`, which rate every later finding.
+    if console:
+        yield [migrated.read_record]  # Sets `adoption`.
+        yield [partial(run_hook, name="preinit", console=console)]  # It may write files to include.
+    yield [loading.load_includes]
+    yield [official.check_definitions, targets.collect_targets]  # Moves the targets out of the tree.
+
+
+def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Iterator[Stage]:
+    # The target and its settings.
+    yield [templates.add_templates]  # They see the target's variables, and may add to its overrides.
+    yield [targets.select_target]
+    if bundle.dbx:
+        yield [bundle.dbx.add_workflows]  # Adds a lookup variable for each name, so it precedes the values.
+    yield [official.check_settings, sync_paths.find_sync_root, variables.assign_values]
+    yield [partial(_take_facts, connect=connect)]  # The target names the workspace. Nothing is asked of it earlier.
+    yield [workspace.record_user, workspace.record_git, workspace.default_paths]  # What references can name.
+    yield [variables.run_lookups]
+    yield [variables.interpolate_settings]
+    yield [
+        workspace.check_paths,
+        modes.apply_mode,  # Writes presets.
+        clusters.choose_override,
+        run_as.check_run_as,
+        permissions.check_levels,
+    ]
+
+    # The resources as written.
+    yield [resources.interpolate_resources]  # Only `${resources...}` and `${artifacts...}` wait for the deploy.
+    if bundle.dbx:
+        yield [bundle.dbx.merge_policies]  # Needs the ids from the lookups, and precedes the defaults of clusters.
+    tidy = _in_turn(
+        local_paths.expand_pipeline_globs,
+        keyed_lists.merge_keyed_lists,  # A target's override of one task takes effect here.
+        catalog.link_catalog_names,  # Compares names as written, so it precedes their prefix.
+        inlined_files.inline_files,
+        clusters.fix_up_clusters,
+        resources.rename_served_models,
     )
+    prepare = _in_turn(
+        tidy,
+        run_as.apply_run_as,
+        clusters.override_compute,
+        presets.apply_presets,
+        presets.apply_defaults,  # Fills only what the presets left.
+        permissions.add_bundle_permissions,
+        permissions.add_deployer,  # Reads the whole list.
+    )
+    # From here on, a local path is relative to the bundle root, as Python code expects.
+    yield [local_paths.anchor_paths, _on_all(prepare)]
+    if in_full is None:
+        return
+
+    # Python code, with the standards' values before the mutators, which see them.
+    console, standards = in_full.console, StandardSteps()
+    has_python = bool(
+        bundle.config.get("python") or {"python", "pydabs"} & bundle.config.entries("experimental").keys()
+    )
+    if has_python:
+        from dabwright.resolve import python_code
+
+        yield [partial(python_code.load_resources, console=console, then=prepare)]
+    if bundle.settings.entries("standards"):
+        yield [standards.fill]  # Sets `standards`.
+        # A pool or a schedule that a standard filled in is treated like a written one.
+        yield [_on_all(_in_turn(clusters.fix_up_clusters, presets.set_pause_statuses))]
+    if has_python:
+        # Presets, defaults and the bundle's permissions are not applied twice.
+        yield [partial(python_code.apply_mutators, console=console, then=_in_turn(tidy, permissions.add_deployer))]
+
+    # The final values, and what judges them. No code runs in between, so none can undo a standard.
+    yield [
+        catalog.link_volume_paths,  # Needs the final names.
+        fields.finish_fields,
+        run_as.check_supported,
+        artifacts.prepare_artifacts,
+        local_paths.translate_paths,  # Files get their workspace paths. Libraries are linked by the deploy.
+        modes.check_mode,
+        permissions.check_managers,
+        official.check_resources,
+        bundle.dbx.place_uploads if bundle.dbx else migrated.check_runtimes,
+        *([standards.check] if in_full.enforce_standards else []),
+        partial(apply_policies, load_bundle=in_full.load_bundle),  # Sets `verdicts`.
+        resources.stamp_deployment,
+        run_preflight,  # Reads the verdicts.
+        _mark_resolved,
+    ]
+    yield [partial(run_hook, name="postinit", console=console)]
+
+
+def _validating(client: Client | None) -> Iterator[Stage]:
+    yield [sync_paths.check_synced_files]
+    if client is not None:
+        from dabwright.sync.destinations import check_workspace
+
+        yield [partial(check_workspace, client=client)]
+
+
+def load(bundle: Bundle, console: Console, *, build: bool = False) -> None:
+    """Read the files. After this, `bundle.targets` names what can be resolved. Only a dbx project builds so early."""
+    _run(bundle, _loading(bundle, console, build))
 
 
 def resolve(
     bundle: Bundle, connect: Connect, load_bundle: LoadBundle, console: Console, *, enforce_standards: bool = True
 ) -> None:
     """Resolve a loaded bundle in place. What is wrong with it is left in `bundle.diagnostics`."""
-    _run(
-        bundle,
-        *_written_resources(bundle, connect),
-        [partial(python_code.load_resources, console=console)],
-        [apply_standard_defaults],
-        [resources.prepare_standard_defaults],
-        [partial(python_code.apply_mutators, console=console)],
-        [
-            catalog.link_volume_paths,
-            fields.finish_fields,
-            run_as.check_supported,
-            artifacts.prepare_artifacts,
-            local_paths.translate_paths,
-            modes.check_mode,
-            permissions.check_managers,
-            official.check_resources,
-            place_uploads,
-            *([check_standards] if enforce_standards else []),
-            partial(apply_policies, load_bundle=load_bundle),
-            resources.stamp_deployment,
-            run_preflight,
-            _mark_resolved,
-        ],
-        [partial(run_hook, name="postinit", console=console)],
-    )
+    _run(bundle, _resolving(bundle, connect, _InFull(console, load_bundle, enforce_standards)))
+    check_ids(bundle)  # After an error too, which may be the one that a misspelt id was meant to turn off.
+
+
+def check_surroundings(bundle: Bundle, client: Client | None) -> None:
+    """What only `validate` does, because it reads the whole folder and asks the workspace."""
+    _run(bundle, _validating(client))
 
 
 def resolve_without_code(bundle: Bundle, connect: Connect) -> None:
     """Read a bundle, and resolve it as far as its presets. None of its hooks or Python code runs."""
-    _run(bundle, [loading.load_root_file, load_settings], *_includes(), *_written_resources(bundle, connect))
+    _run(bundle, _loading(bundle, None))
+    _run(bundle, _resolving(bundle, connect, None))
 
 
 def resolve_neighbour(directory: Path, target: str | None, user: str | None = None) -> Bundle:
@@ -99,53 +195,28 @@ def resolve_neighbour(directory: Path, target: str | None, user: str | None = No
     return neighbour
 
 
-def _includes() -> list[Stage]:
-    return [[loading.load_includes], [official.check_definitions, targets.collect_targets]]
+def _run(bundle: Bundle, stages: Iterator[Stage]) -> None:
+    while not bundle.failed and (stage := next(stages, None)):
+        for step in stage:
+            with bundle.recording_errors():
+                step(bundle)
 
 
-def _written_resources(bundle: Bundle, connect: Connect) -> list[Stage]:
-    def take_facts(bundle: Bundle) -> None:
-        bundle.facts = connect(bundle)
+def _in_turn(*steps: ResourceStep) -> ResourceStep:
+    def run(bundle: Bundle, chosen: Sequence[Resource]) -> None:
+        for step in steps:
+            step(bundle, chosen)
 
-    add_workflows: Stage = []
-    merge_policies: Stage = []
-    if bundle.is_dbx:
-        from dabwright.dbx import steps as dbx
+    return run
 
-        add_workflows, merge_policies = [dbx.add_workflows], [dbx.merge_policies]
-    return [
-        [templates.add_templates],
-        [targets.select_target],
-        add_workflows,
-        [official.check_settings, sync_paths.find_sync_root, variables.assign_values],
-        # The target names the workspace, so nothing is asked of one before this point.
-        [take_facts],
-        [workspace.record_user, workspace.record_git, workspace.default_paths],
-        [variables.run_lookups],
-        [variables.interpolate_settings],
-        [
-            workspace.check_paths,
-            modes.apply_mode,
-            clusters.choose_override,
-            run_as.check_run_as,
-            permissions.check_levels,
-        ],
-        [resources.interpolate_resources],
-        merge_policies,
-        # From here on, a local path is relative to the bundle root, as Python code expects.
-        [local_paths.anchor_paths, resources.prepare_written_resources],
-    ]
+
+def _on_all(step: ResourceStep) -> Callable[[Bundle], None]:
+    return lambda bundle: step(bundle, list(bundle.resources()))
+
+
+def _take_facts(bundle: Bundle, connect: Connect) -> None:
+    bundle.facts = connect(bundle)
 
 
 def _mark_resolved(bundle: Bundle) -> None:
     bundle.is_resolved = True
-
-
-def _run(bundle: Bundle, *stages: Stage) -> None:
-    """The steps of a stage are independent, so all their errors are reported. A later stage needs a clean one."""
-    for stage in stages:
-        if bundle.failed:
-            return
-        for step in stage:
-            with bundle.recording_errors():
-                step(bundle)

@@ -50,7 +50,13 @@ class Standard(NamedTuple):
         return rule
 
 
-def read_standard(bundle: Bundle, name: str, node: Node) -> Standard | None:
+def read_standards(bundle: Bundle) -> list[Standard]:
+    """A faulty one is reported and left out."""
+    read = (_read_standard(bundle, name, node) for name, node in bundle.settings.entries("standards").items())
+    return [standard for standard in read if standard]
+
+
+def _read_standard(bundle: Bundle, name: str, node: Node) -> Standard | None:
     scopes = tuple(dict.fromkeys(scope.value for scope in node.items("for") or [node.value["for"]]))
     try:
         rules = [key for key in _RULES if key in node.value and (key in VALUE_RULES or node.read(key))]

@@ -8,18 +8,17 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Note, diagnose
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Layer
+from dabwright.model.outcomes import StandardOutcome, Subject, Touch
 from dabwright.model.rule import Demand, Objection, Rule
 from dabwright.model.schema import type_named
 from dabwright.model.tree import KeyPath, Node
-from dabwright.policies.findings import StandardOutcome, Subject, Touch, results_of
 from dabwright.policies.places import comes_from_identity, edit_hint, enclosing_variable, is_built_in, nearest_written
 from dabwright.policies.size_presets import departures, source_variables
 from dabwright.sources.interpolation import Interpolator
 from dabwright.standards.deferred import AsDeployed, is_new_id
-from dabwright.standards.definition import VALUE_RULES, Standard
-from dabwright.standards.filling import Filler
+from dabwright.standards.definition import VALUE_RULES, Standard, read_standards
 from dabwright.standards.reach import check_names, is_own, reaches
-from dabwright.standards.subjects import Subjects, filling_order, is_empty, nodes_at
+from dabwright.standards.subjects import RIVALS, Subjects, filling_order, is_empty, nodes_at
 from dabwright.standards.waivers import Waivers
 
 _LIMITS: tuple[Demand, ...] = ("fixed", "allow", "deny", "match", "min", "max")
@@ -35,8 +34,8 @@ class Enforcement:
         self._bundle = bundle
         self._interpolator = Interpolator(bundle)
         self._rules: dict[str, Rule | None] = {}
-        every = [_Active(it, StandardOutcome(it.name, it.node)) for it in results_of(bundle).standards]
-        results_of(bundle).outcomes = [it.outcome for it in every]
+        every = [_Active(it, StandardOutcome(it.name, it.node)) for it in read_standards(bundle)]
+        bundle.standards = [it.outcome for it in every]
         self._active = [it for it in every if reaches(bundle, it.standard.node)]
         self.waivers = Waivers(bundle, {it.standard.name for it in self._active})
 
@@ -49,7 +48,7 @@ class Enforcement:
         for (standard, outcome), key in ordered:
             found, rest = subjects.reached(standard.scopes, standard.path, leaving_choices=True)
             if found and rest and self._rule(standard):
-                filler = Filler(standard.node.value[key], rest, Layer("standard", standard.name))
+                filler = _Filler(standard.node.value[key], rest, Layer("standard", standard.name))
                 self._fill(filler, outcome, found)
 
     def check(self) -> None:
@@ -78,7 +77,7 @@ class Enforcement:
                 self._rules[standard.name] = None
         return self._rules[standard.name]
 
-    def _fill(self, filler: Filler, outcome: StandardOutcome, found: list[Subject]) -> None:
+    def _fill(self, filler: _Filler, outcome: StandardOutcome, found: list[Subject]) -> None:
         wanting = filler.with_room(found)
         if self.waivers.exist_for(outcome.name):
             wanting = [subject for subject in wanting if not self._excuse(outcome, subject, filler.path)]
@@ -172,3 +171,59 @@ def _before_mode_prefix(node: Node) -> Node | None:
     written = node.replaced
     is_text = written is not None and type(node.value) is type(written.value) is str
     return written if written and is_text and node.set_by.kind == "mode" and written.value in node.value else None
+
+
+class _Filler:
+    """Anything that someone set stays, whether in the resource, a preset or the mode. A built-in default gives way."""
+
+    def __init__(self, value: Node, path: KeyPath, layer: Layer) -> None:
+        self.path = path
+        self._layer = layer
+        self._key = str(path[0])
+        self._branch = value.copy()
+        for step in reversed(path[1:]):
+            self._branch = Node({step: self._branch}, value.mark)
+        for _, node in self._branch.walk():
+            node.layer, node.key_mark = layer, None
+
+    def with_room(self, subjects: list[Subject]) -> list[Subject]:
+        key, uncontested = self._key, self._key not in RIVALS
+        return [
+            subject
+            for subject in subjects
+            if type(own := subject.node.value) is dict
+            and ((uncontested and key not in own) or _has_room(own, key, self._branch))
+        ]
+
+    def fill(self, subjects: list[Subject]) -> None:
+        for subject in subjects:
+            self._fill(subject.node, self._key, self._branch)
+
+    def _fill(self, holder: Node, key: str, branch: Node) -> None:
+        own = holder.value.get(key)
+        if own is None:
+            holder.attach(key, branch.copy())
+        elif type(own.value) is type(branch.value) is dict:
+            for inner_key, inner in branch.value.items():
+                if _has_room(own.value, inner_key, inner):
+                    self._fill(own, inner_key, inner)
+        else:
+            filled = holder.put(key, branch.copy(), self._layer)
+            if key == "permissions" and all(it.text("level") != "IS_OWNER" for it in filled.items()):
+                filled.extend(own.items())  # The deployer's own entry.
+        if key in RIVALS:
+            for rival in RIVALS[key]:
+                holder.remove(rival, self._layer, branch.mark)
+
+
+def _has_room(entries: dict[str, Node], key: str, branch: Node) -> bool:
+    own = entries.get(key)
+    if own is not None and type(own.value) is type(branch.value) is dict:
+        return any(_has_room(own.value, inner_key, inner) for inner_key, inner in branch.value.items())
+    if key in RIVALS and not all(_is_open(entries.get(rival)) for rival in RIVALS[key]):
+        return False
+    return _is_open(own)
+
+
+def _is_open(node: Node | None) -> bool:
+    return node is None or is_empty(node) or is_built_in(node)

@@ -15,10 +15,9 @@ from pathlib import Path
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Note, did_you_mean, failure
 from dabwright.model.tree import Node
-from dabwright.policies.findings import results_of
 from dabwright.sources.merging import supersede
 from dabwright.sources.yaml_reader import read_yaml
-from dabwright.standards.definition import read_standard
+from dabwright.standards.definition import read_standards
 from dabwright.standards.reach import is_own
 from dabwright.standards.settings_schema import SETTINGS_SCHEMA, check_shape
 from dabwright.standards.waivers import check_waiver
@@ -33,25 +32,16 @@ def read_settings(bundle: Bundle, files: Sequence[Path]) -> None:
         _add_file(bundle, path, (), seen)
     if len(bundle.diagnostics) > already:
         return
-    standards = bundle.settings.entries("standards")
-    read = (read_standard(bundle, name, node) for name, node in standards.items())
-    results_of(bundle).standards = [standard for standard in read if standard]
+    read_standards(bundle)  # A faulty one is reported before anything is resolved.
     for waiver in bundle.settings.items("waivers"):
         check_waiver(bundle, waiver)
     for entry in bundle.settings.items("policies"):
-        if not policy_source_path(entry).exists():
+        written = entry.get("path") or entry
+        if not written.path_from_file().exists():
             hint = "name a bundle's folder or a JSON file. The path starts at the folder of this file."
-            bundle.error("settings", f"{(entry.get('path') or entry).value} does not exist", entry, hint=hint)
+            bundle.error("settings", f"{written.value} does not exist", entry, hint=hint)
     for check_id, severity in bundle.settings.entries("severity").items():
         bundle.severities[check_id] = None if severity.value == "off" else severity.value
-
-
-def policy_source_path(entry: Node) -> Path:
-    return _beside(entry.get("path") or entry)
-
-
-def _beside(written: Node) -> Path:
-    return Path(os.path.normpath(os.path.join(written.mark.name.base if written.mark else "", written.value)))
 
 
 def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]) -> None:
@@ -101,7 +91,7 @@ def _extended_file(bundle: Bundle, entry: Node, chain: tuple[str, ...]) -> Path:
     if packaged := re.fullmatch(_IN_PACKAGE, entry.value):
         candidates = [folder / packaged[2] for folder in _package_folders(bundle, packaged[1], entry)]
     else:
-        candidates = [_beside(entry)]
+        candidates = [entry.path_from_file()]
     path = next((path for path in candidates if path.is_file()), None)
     if path is None:
         neighbours = (it.name for it in candidates[0].parent.glob("*.y*ml"))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import stat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dabwright.host.git import find_work_tree
-from dabwright.model.bundle import Bundle, LoadBundle
-from dabwright.model.checks import RUNTIME_ALIAS
-from dabwright.model.jobs import clusters_of
+from dabwright.model.bundle import Bundle
+
+if TYPE_CHECKING:
+    from dabwright.standards.enforcement import Enforcement
 
 SETTINGS_FILE_NAMES = ("dabwright.yml", "dabwright.yaml")
 
@@ -24,38 +26,22 @@ def load_settings(bundle: Bundle) -> None:
         read_settings(bundle, files)
 
 
-def apply_standard_defaults(bundle: Bundle) -> None:
-    """Runs before the mutators, which see what it fills in."""
-    if bundle.settings.entries("standards"):
+class StandardSteps:
+    """Checking needs to know what filling did, and which waivers it used."""
+
+    def __init__(self) -> None:
+        self._enforcement: Enforcement | None = None
+
+    def fill(self, bundle: Bundle) -> None:
         from dabwright.standards.enforcement import Enforcement
 
-        bundle.workings.put(Enforcement(bundle)).fill()
+        self._enforcement = Enforcement(bundle)
+        self._enforcement.fill()
 
-
-def check_standards(bundle: Bundle) -> None:
-    """Runs after the mutators, so that none can undo a standard."""
-    if bundle.settings.entries("standards"):
-        from dabwright.standards.enforcement import Enforcement
-
-        enforcement = bundle.workings[Enforcement]
-        enforcement.check()
-        enforcement.waivers.report_unused()
-
-
-def apply_policies(bundle: Bundle, load_bundle: LoadBundle) -> None:
-    """Check clusters against their policies. The only change is to drop client-side defaults that a policy decides."""
-    under_policy = []
-    for cluster in clusters_of(bundle.resources("jobs", "pipelines", "clusters")):
-        if cluster.node.text("policy_id"):
-            under_policy.append(cluster)
-        if cluster.node.text("spark_version").startswith("auto:"):
-            runtime, hint = cluster.node.value["spark_version"], "name a runtime, or leave it to the policy's default."
-            summary = f"{runtime.value} is for policies, and a workspace may refuse it on a cluster"
-            bundle.report(RUNTIME_ALIAS, summary, runtime, path=(*cluster.path, "spark_version"), hint=hint)
-    if under_policy or bundle.config.entries("resources", "cluster_policies"):
-        from dabwright.policies.compliance import check_clusters
-
-        check_clusters(bundle, under_policy, load_bundle)
+    def check(self, _: Bundle) -> None:
+        if self._enforcement:
+            self._enforcement.check()
+            self._enforcement.waivers.report_unused()
 
 
 def _folders_above(root: Path) -> list[Path]:

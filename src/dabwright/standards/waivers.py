@@ -4,32 +4,14 @@ from __future__ import annotations
 
 from datetime import date
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import EXPIRED_WAIVER, UNSCOPED_WAIVER, UNUSED_WAIVER
 from dabwright.model.diagnostics import did_you_mean
+from dabwright.model.outcomes import Waiver, waived_pattern
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
 from dabwright.standards.reach import is_named, is_own, reaches
-
-
-class Waiver(NamedTuple):
-    standard: str
-    reason: str
-    until: str  # The last day on which it applies, or "".
-    node: Node
-
-    @property
-    def expired(self) -> bool:
-        return bool(self.until) and date.fromisoformat(self.until) < date.today()
-
-    def __str__(self) -> str:
-        return f"{self.reason} (until {self.until})" if self.until else self.reason
-
-    def covers(self, resource: Resource) -> bool:
-        name = f"{resource.type}.{resource.key}"
-        return any(fnmatchcase(name, _pattern(it)) for it in self.node.items("resources"))
 
 
 class Waivers:
@@ -73,7 +55,7 @@ class Waivers:
         bundle, pattern = self._bundle, node.items("resources")[0]
         summary = f"{name} matches no resource of {bundle.name}"
         if is_own(bundle, node) or node.items("bundles"):
-            hint = did_you_mean(_pattern(pattern), (f"{it.type}.{it.key}" for it in bundle.resources()))
+            hint = did_you_mean(waived_pattern(pattern), (f"{it.type}.{it.key}" for it in bundle.resources()))
             bundle.report(UNUSED_WAIVER, summary, pattern, hint=hint or "remove it.")
         else:
             hint = "remove it, or name the bundles that it is for under bundles."
@@ -87,7 +69,7 @@ def check_waiver(bundle: Bundle, node: Node) -> None:
         bundle.error("settings", f'there is no standard "{name.value}" to waive', name, hint=hint)
     types = type_named("Resources").fields
     for pattern in node.items("resources"):
-        type_name, dot, _ = _pattern(pattern).partition(".")
+        type_name, dot, _ = waived_pattern(pattern).partition(".")
         if not any(fnmatchcase(known, type_name) for known in types):
             hint = (dot and did_you_mean(type_name, types)) or f"write the type first, as in jobs.{pattern.value}."
             bundle.error("settings", f'"{type_name}" is not a resource type', pattern, hint=hint)
@@ -96,7 +78,3 @@ def check_waiver(bundle: Bundle, node: Node) -> None:
             date.fromisoformat(until.value)
         except ValueError:
             bundle.error("settings", f'"{until.value}" is not a date', until, hint="write it as YYYY-MM-DD.")
-
-
-def _pattern(node: Node) -> str:
-    return str(node.value).removeprefix("resources.")

@@ -37,7 +37,7 @@ class _Artifact(NamedTuple):
 
 
 class ArtifactPlan:
-    """`upload` and `stale` hold paths in `<artifact_path>/.internal`. Planning points the bundle's libraries there.
+    """`upload` and `stale` hold paths in `<artifact_path>/.internal`.
 
     An artifact goes by its file name, as with the official CLI. While an active run uses an earlier build of that name,
     the new one goes into a side folder that is named for its content.
@@ -61,13 +61,12 @@ class ArtifactPlan:
         self._in_use: set[str] = set()  # Earlier builds that keep their names.
         artifacts = (_Artifact(file, artifact_digest(file)) for file in libraries.files)
         self._wanted = {self._choose_name(artifact, libraries): artifact for artifact in artifacts}
-        libraries.link({artifact.source: f"{self._folder}/{name}" for name, artifact in self._wanted.items()})
+        self.remote_paths = {artifact.source: f"{self._folder}/{name}" for name, artifact in self._wanted.items()}
         self.upload = sorted(name for name, new in self._wanted.items() if self._record_of(name).digest != new.digest)
         # A folder outside the bundle's root may hold the artifacts of other bundles.
         is_own = self._folder.startswith(posixpath.join(bundle.workspace_path("root_path"), ""))
         stale = (self._listed if is_own else self._recorded).keys() - self._wanted.keys() - self._in_use
-        keeps_all = bundle.config.read("experimental", "skip_artifact_cleanup") or bundle.is_dbx
-        self.stale = [] if keeps_all else sorted(stale)
+        self.stale = [] if bundle.keeps_old_artifacts else sorted(stale)
 
     @property
     def record(self) -> Mapping[str, UploadedArtifact]:

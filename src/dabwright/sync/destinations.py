@@ -16,10 +16,18 @@ from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.permission_levels import level_rank
 from dabwright.model.plain_data import JsonObject
 
+_LEVELS = {"CAN_VIEW": "CAN_READ"}
+_ADMINS = ("group_name", "admins")
+
+
+class _Grant(NamedTuple):
+    principal: tuple[str, str]  # Its field and its name.
+    level: str
+
 
 def check_workspace(bundle: Bundle, client: Client) -> None:
     """What is found is added to `bundle.diagnostics`."""
-    check_folder_permissions(bundle, client)
+    _check_folder_permissions(bundle, client)
     with bundle.recording_errors():
         require_artifact_volume(bundle, client)
 
@@ -42,15 +50,6 @@ def require_artifact_volume(bundle: Bundle, client: Client) -> None:
         raise failure("artifact-volume", f"the volume {volume} does not exist", place, hint=hint) from None
 
 
-_LEVELS = {"CAN_VIEW": "CAN_READ"}
-_ADMINS = ("group_name", "admins")
-
-
-class _Grant(NamedTuple):
-    principal: tuple[str, str]  # Its field and its name.
-    level: str
-
-
 def set_folder_permissions(bundle: Bundle, client: Client) -> None:
     if not (wanted := _declared(bundle)):
         return
@@ -65,7 +64,7 @@ def set_folder_permissions(bundle: Bundle, client: Client) -> None:
             raise failure("folder-permissions", summary, bundle.config.get("permissions"), hint=hint) from None
 
 
-def check_folder_permissions(bundle: Bundle, client: Client) -> None:
+def _check_folder_permissions(bundle: Bundle, client: Client) -> None:
     """Whoever can write to these folders can change the code that jobs run."""
     declared = _declared(bundle)
     if not (declared and bundle.severity_of(UNLISTED_FOLDER_ACCESS)):

@@ -67,7 +67,7 @@ def stamps(bundle: Bundle) -> dict[str, Stamp]:
 
 
 def syncs_nothing(bundle: Bundle) -> bool:
-    return bool(bundle.config.read("presets", "source_linked_deployment")) or bundle.is_dbx
+    return bool(bundle.config.read("presets", "source_linked_deployment")) or not bundle.syncs_folder
 
 
 def read_local_files(bundle: Bundle, *, use_cache: bool = True) -> dict[str, LocalFile]:

@@ -20,23 +20,28 @@ from dabwright.sync.wheels import artifact_digest
 
 
 class PinnedPlan:
-    """`upload` holds remote paths. Planning points the bundle at them."""
+    """`upload` holds remote paths."""
 
     def __init__(self, bundle: Bundle, client: Client) -> None:
         self._client = client
         self._workspace = WorkspaceFiles(client)
         pinned = bundle.pinned_files
         names: dict[str, str] = {}
+        self._remote_paths: dict[Node, str] = {}
         self._sources: dict[str, Path] = {}
         for node, written in pinned.uses:
             if written not in names:
                 names[written] = _pinned_name(bundle, node, written)
             remote = f"{pinned.on_dbfs.get(node) or bundle.workspace_path('artifact_path')}/{names[written]}"
-            node.assign(remote, UPLOADED)
+            self._remote_paths[node] = remote
             self._sources[re.sub("^/dbfs/", f"{DBFS}/", remote)] = bundle.root / written
         remotes = sorted(self._sources)
         is_there = client.map(self._is_uploaded, remotes)
         self.upload = [remote for remote, found in zip(remotes, is_there, strict=True) if not found]
+
+    def link(self) -> None:
+        for node, remote in self._remote_paths.items():
+            node.assign(remote, UPLOADED)
 
     def apply(self, console: Console) -> None:
         def upload(remote: str) -> None:

@@ -1,4 +1,4 @@
-"""The file side of a deploy, in its order: plan, and after approval upload, and after the resources prune."""
+"""The file side of a deploy, in its order: plan, link, after approval upload, and after the resources prune."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ _UNSUPPORTED = {
 class UploadPlan(NamedTuple):
     bundle: Bundle
     records: Records
+    libraries: LocalLibraries
     files: FilePlan
     artifacts: ArtifactPlan
     pinned: PinnedPlan
@@ -44,20 +45,27 @@ class UploadPlan(NamedTuple):
 
 
 def plan_uploads(bundle: Bundle, client: Client, job_ids: JobIds) -> UploadPlan:
-    """Changes nothing in the workspace. In `bundle.config`, local libraries become their paths in the workspace."""
+    """Changes nothing in the workspace."""
+    assert not bundle.is_linked, "its tree no longer names the local files, so every artifact would look stale"
     for setting, hint in _UNSUPPORTED.items():
         if (node := bundle.config.get("experimental", setting)) and node.value:
             raise failure("unsupported-setting", f"dabwright cannot deploy with {setting}", node, hint=hint)
     require_artifact_volume(bundle, client)
     pinned = PinnedPlan(bundle, client)
-    # The tree no longer names the local files once it is linked, and one bundle may be planned twice.
-    libraries = bundle.workings.get(LocalLibraries) or bundle.workings.put(LocalLibraries(bundle))
+    libraries = LocalLibraries(bundle)
     records, local_files = client.together(lambda: Records(bundle, client), lambda: read_local_files(bundle))
     artifacts, files = client.together(
         lambda: ArtifactPlan(bundle, client, records, libraries, job_ids),
         lambda: FilePlan(bundle, client, records, local_files),
     )
-    return UploadPlan(bundle, records, files, artifacts, pinned)
+    return UploadPlan(bundle, records, libraries, files, artifacts, pinned)
+
+
+def link_libraries(uploads: UploadPlan) -> None:
+    """Replace each local library and pinned file in the tree by the path that it will have in the workspace."""
+    uploads.pinned.link()
+    uploads.libraries.link(uploads.artifacts.remote_paths)
+    uploads.bundle.is_linked = True
 
 
 def apply_uploads(uploads: UploadPlan, client: Client, console: Console) -> None:

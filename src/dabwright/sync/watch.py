@@ -39,7 +39,7 @@ def sync_files(
     events: SyncEvents | None = None,
 ) -> FilePlan:
     """Sync once, and return what was, or would be, uploaded and deleted."""
-    if bundle.is_dbx:
+    if not bundle.syncs_folder:
         hint = "`dabwright deploy` uploads the files that its workflows name. For a synced folder, `dabwright migrate`."
         raise failure("dbx-unsupported", "a dbx project has no folder to sync", hint=hint)
     events = events or SyncEvents()

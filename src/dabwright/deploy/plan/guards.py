@@ -77,26 +77,6 @@ def require_no_active_runs(deployment: Deployment, plan: Plan) -> None:
         )
 
 
-def _protection(bundle: Bundle, key: Key) -> Node | None:
-    flag = bundle.config.get("resources", key.type, key.name, "lifecycle", "prevent_destroy")
-    return flag if flag and flag.value else None
-
-
-def _protection_error(key: Key, step: Step, flag: Node | None) -> Diagnostic:
-    fate = f"{step.action} it" if step.key == key else f"{step.action} {step.key}, which holds it"
-    notes = [Note(f"{it.path[0]} cannot be changed in place") for it in step.changes if it.action == "recreate"]
-    if flag:
-        summary = f"{key} has prevent_destroy, and this would {fate}"
-        hint = "to allow that, set prevent_destroy to false."
-    else:
-        summary = f"{key} had prevent_destroy when it was last deployed, and this would {fate}"
-        hint = (
-            "to delete it, put it back with prevent_destroy: false, deploy, and then remove it. "
-            f"To keep it outside the bundle, run `dabwright deployment unbind {key}`."
-        )
-    return diagnose("prevent-destroy", ERROR, summary, flag, path=key.stored, hint=hint, notes=notes)
-
-
 def accepts_moves(plan: Plan, console: Console) -> bool:
     """A move destroys nothing, so with no one to ask it is taken."""
     moves = [f"  {step.moved_from} -> {key}" for key, step in plan.steps.items() if step.moved_from]
@@ -134,6 +114,26 @@ def approve_destroy(deployment: Deployment, plan: Plan, folders: Iterable[str]) 
 def require_yes(console: Console, lines: list[str]) -> None:
     if not console.confirm(_text([*lines, "Go ahead?"])):
         raise failure("declined", "not approved, so nothing was changed")
+
+
+def _protection(bundle: Bundle, key: Key) -> Node | None:
+    flag = bundle.config.get("resources", key.type, key.name, "lifecycle", "prevent_destroy")
+    return flag if flag and flag.value else None
+
+
+def _protection_error(key: Key, step: Step, flag: Node | None) -> Diagnostic:
+    fate = f"{step.action} it" if step.key == key else f"{step.action} {step.key}, which holds it"
+    notes = [Note(f"{it.path[0]} cannot be changed in place") for it in step.changes if it.action == "recreate"]
+    if flag:
+        summary = f"{key} has prevent_destroy, and this would {fate}"
+        hint = "to allow that, set prevent_destroy to false."
+    else:
+        summary = f"{key} had prevent_destroy when it was last deployed, and this would {fate}"
+        hint = (
+            "to delete it, put it back with prevent_destroy: false, deploy, and then remove it. "
+            f"To keep it outside the bundle, run `dabwright deployment unbind {key}`."
+        )
+    return diagnose("prevent-destroy", ERROR, summary, flag, path=key.stored, hint=hint, notes=notes)
 
 
 def _fates(deployment: Deployment, steps: Iterable[Step]) -> list[str]:

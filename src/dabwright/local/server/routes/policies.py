@@ -12,7 +12,7 @@ from dabwright.model.plain_data import JsonObject, only, without
 from dabwright.model.tree import Node
 
 if TYPE_CHECKING:
-    from dabwright.policies.definition import Policy
+    from dabwright.model.policy import Policy
 
 routes = Routes()
 

@@ -1,0 +1,78 @@
+"""What each standard did to a target, and the waivers that excused resources from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from dabwright.model.tree import KeyPath, Node, Resource
+
+
+class Waiver(NamedTuple):
+    standard: str
+    reason: str
+    until: str  # The last day on which it applies, or "".
+    node: Node
+
+    @property
+    def expired(self) -> bool:
+        return bool(self.until) and date.fromisoformat(self.until) < date.today()
+
+    def __str__(self) -> str:
+        return f"{self.reason} (until {self.until})" if self.until else self.reason
+
+    def covers(self, resource: Resource) -> bool:
+        name = f"{resource.type}.{resource.key}"
+        return any(fnmatchcase(name, waived_pattern(it)) for it in self.node.items("resources"))
+
+
+def waived_pattern(node: Node) -> str:
+    return str(node.value).removeprefix("resources.")
+
+
+class Subject(NamedTuple):
+    """A resource, task or cluster that a standard is for."""
+
+    resource: Resource
+    path: KeyPath
+    node: Node
+
+
+class Touch(NamedTuple):
+    resource: Resource
+    path: KeyPath
+    status: Literal["filled", "met", "waived", "broken", "not-checked"]
+    waiver: Waiver | None = None
+
+
+class StandardOutcome:
+    """What one standard did to one target."""
+
+    def __init__(self, name: str, node: Node) -> None:
+        self.name = name
+        self.node = node
+        self.why = node.text("why")
+        self.path: KeyPath = ()  # From each subject.
+        self.subjects: list[Subject] = []
+        self.filled_path: KeyPath = ()
+        self.filled: list[Subject] = []
+        self.notable: dict[KeyPath, Touch] = {}  # What is waived, broken or not checked.
+
+    @property
+    def status(self) -> Literal["met", "waived", "broken", "not-checked", "not-applicable"]:
+        seen = {touch.status for touch in self.notable.values()}
+        for status in ("broken", "waived", "not-checked"):
+            if status in seen:
+                return status
+        return "met" if self.subjects else "not-applicable"
+
+    def touches(self) -> Iterator[Touch]:
+        """Every place that the standard looked at: its exceptions, what it filled in, then the rest."""
+        touches = dict(self.notable)
+        for resource, path, _ in self.filled:
+            touches.setdefault(path + self.filled_path, Touch(resource, path + self.filled_path, "filled"))
+        for resource, path, _ in self.subjects:
+            touches.setdefault(path + self.path, Touch(resource, path + self.path, "met"))
+        return iter(touches.values())
