@@ -121,9 +121,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
 
     # Python code, with the standards' values before the mutators, which see them.
     console, standards = in_full.console, StandardSteps()
-    has_python = bool(
-        bundle.config.get("python") or {"python", "pydabs"} & bundle.config.entries("experimental").keys()
-    )
+    has_python = bundle.config.get("python") or {"python", "pydabs"} & bundle.config.entries("experimental").keys()
     if has_python:
         from dabwright.resolve import python_code
 

@@ -43,8 +43,10 @@ class LocalLibraries:
         self._errors: list[Diagnostic] = []
         for artifact in bundle.config.entries("artifacts").values():
             self._add_artifact(artifact)
+        pinned = {node for node, _ in bundle.pinned_files.uses}
         for holder, item, key in _local_paths(bundle):
-            self._add(holder, item, key)
+            if (item.value[key] if key else item) not in pinned:
+                self._add(holder, item, key)
         self._check_names()
         self._config = bundle.config
         resources = bundle.config.get("resources") if bundle.config.entries("artifacts") else None
