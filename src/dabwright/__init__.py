@@ -4,12 +4,18 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dabwright.api.diff import diff
+    from dabwright.api.local import EmbeddedWorkspace
     from dabwright.api.project import Project
+    from dabwright.api.schema import schema
     from dabwright.api.selection import Selection
+    from dabwright.api.starters import built_in_starters, init
     from dabwright.host.console import Console
+    from dabwright.host.signals import sigterm_interrupts
     from dabwright.model.bundle import Bundle
     from dabwright.model.diagnostics import DabwrightError, Diagnostic
     from dabwright.run.options import RunOptions
+    from dabwright.sync.files import FilePlan
+    from dabwright.sync.watch import SyncEvents
     from dabwright.version import __version__
 
 __all__ = [
@@ -17,11 +23,18 @@ __all__ = [
     "Console",
     "DabwrightError",
     "Diagnostic",
+    "EmbeddedWorkspace",
+    "FilePlan",
     "Project",
     "RunOptions",
     "Selection",
+    "SyncEvents",
     "__version__",
+    "built_in_starters",
     "diff",
+    "init",
+    "schema",
+    "sigterm_interrupts",
 ]
 
 _MODULES = {
@@ -29,11 +42,18 @@ _MODULES = {
     "Console": "host.console",
     "DabwrightError": "model.diagnostics",
     "Diagnostic": "model.diagnostics",
+    "EmbeddedWorkspace": "api.local",
+    "FilePlan": "sync.files",
     "Project": "api.project",
     "RunOptions": "run.options",
     "Selection": "api.selection",
+    "SyncEvents": "sync.watch",
     "__version__": "version",
+    "built_in_starters": "api.starters",
     "diff": "api.diff",
+    "init": "api.starters",
+    "schema": "api.schema",
+    "sigterm_interrupts": "host.signals",
 }
 
 

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from dabwright.api.errors import public
 from dabwright.api.selection import Selection
-from dabwright.host.collector import rare_collections
 from dabwright.host.files import relative_path
 from dabwright.host.revision import Copy, Repository
 from dabwright.model.bundle import Bundle
@@ -25,7 +25,7 @@ class Comparison(NamedTuple):
     errors: list[Diagnostic]  # What would stop a deploy of the newer side.
 
 
-@rare_collections()
+@public
 def diff(
     selection: Selection, *, base: str | None = None, head: str | None = None, base_target: str | None = None
 ) -> Comparison:
@@ -85,12 +85,17 @@ class _Side(NamedTuple):
             return []
         # A revision may not declare a variable yet, which is an error with --var and not in the environment.
         variables = project.options.variables
+        environment = project.environment
+        if self.copy:
+            environment = self.copy.prepare(folder) | {f"BUNDLE_VAR_{k}": v for k, v in variables.items()}
         with project.variant(
-            place, target=target, offline=True, local=False, variables={} if self.copy else variables
+            place,
+            environment=environment | {"PYTHONDONTWRITEBYTECODE": "1"},  # Mutators must leave nothing in the tree.
+            target=target,
+            offline=True,
+            local=False,
+            variables={} if self.copy else variables,
         ) as own:
-            if self.copy:
-                own.environment = self.copy.prepare(folder) | {f"BUNDLE_VAR_{k}": v for k, v in variables.items()}
-            own.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Mutators must leave nothing in the working tree.
             bundles = list(Selection(own, every, recursive=may_lack).targets_in(place))
         for bundle in bundles:
             if not bundle.is_resolved:

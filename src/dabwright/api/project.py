@@ -1,95 +1,90 @@
-"""The Python API. Each method does what the command of its name does, and imports its work on first use."""
+"""`Project`. Each method does what the command of its name does, and imports its work on first use."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict, Unpack
 
-from dabwright.client.credentials import SECRET_SETTINGS
-from dabwright.client.offline import OfflineFacts
-from dabwright.client.profiles import find_credentials, require_credentials
-from dabwright.host.collector import rare_collections
+from dabwright.api.connection import Connection, Need
+from dabwright.api.errors import public_class
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle, Options
-from dabwright.model.diagnostics import failure
+from dabwright.model.diagnostics import NOT_CHECKED, DabwrightError, diagnose, failure
 from dabwright.model.facts import Facts
 from dabwright.resolve import steps
-from dabwright.resolve.discovery import find_root
+from dabwright.resolve.discovery import find_root, is_dbx_project
 
 if TYPE_CHECKING:
-    from dabwright.client.credentials import Credentials
+    from threading import Event
+
+    from dabwright.api.results import Planned, Summary
     from dabwright.client.http import Client
-    from dabwright.deploy.inventory import Deployed
-    from dabwright.deploy.plan.actions import Plan
-    from dabwright.local.embedded import Embedded
+    from dabwright.generate.resource_file import Generated
     from dabwright.migrate.steps import Migration
     from dabwright.reports.compute import ComputeReport
     from dabwright.reports.explain import Explanation
     from dabwright.run.options import RunOptions
     from dabwright.run.results import RunResult
-    from dabwright.sync.files import FilePlan
+    from dabwright.sync.files import FilePlan, Trust
+    from dabwright.sync.watch import SyncEvents
+
+AnyPath = str | os.PathLike[str]
 
 
-class _Shared:
+class Flags(TypedDict, total=False):
+    """The fields of `Options`, as a caller may give them. Each is the command line's flag of that name."""
+
+    target: str | None
+    variables: Mapping[str, str] | None
+    profile: str | None
+    cluster_id: str | None
+    offline: bool
+    local: bool
+    user: str | None
+    ignore: Iterable[str]
+    deployment_file: str | None
+    jinja_variables_file: str | None
+    workflows: Iterable[str]
+    requirements_file: str | None
+    no_rebuild: bool
+    no_package: bool
+
+
+class _Shared(NamedTuple):
     """What a project and its variants do only once."""
 
-    def __init__(self) -> None:
-        self.neighbours: dict[tuple[Path, str | None], Bundle] = {}
-        self.said_offline = False
+    neighbours: dict[tuple[Path, str | None], Bundle]
+    said: set[str]
 
 
-class Resolver:
-    """The part of `Project` that reads a bundle and holds its connections."""
+@public_class
+class Project:
+    """One target of a bundle on disk, and the workspace that it is pointed at.
+
+    The arguments are the command line's flags. Use it in a `with` block, which closes its connections and the embedded
+    workspace. Each method reads the files afresh, and raises `DabwrightError`, whose `diagnostics` say what and where.
+    Give each thread a project of its own.
+    """
 
     def __init__(
         self,
-        directory: str | os.PathLike[str] | None = None,
+        directory: AnyPath | None = None,
         *,
-        target: str | None = None,
-        variables: Mapping[str, str] | None = None,
-        profile: str | None = None,
-        cluster_id: str | None = None,
-        offline: bool = False,
-        local: bool = False,
-        user: str | None = None,
-        ignore: Iterable[str] = (),
-        deployment_file: str | None = None,
-        jinja_variables_file: str | None = None,
-        workflows: Iterable[str] = (),
-        requirements_file: str | None = None,
-        no_rebuild: bool = False,
-        no_package: bool = False,
         environment: Mapping[str, str] | None = None,
         console: Console | None = None,
+        **flags: Unpack[Flags],
     ) -> None:
-        if offline and local:
-            raise failure("usage", "--offline and --local exclude each other", hint="keep one of them.")
         self.directory = directory
-        self.options = Options(
-            target=target,
-            variables=dict(variables or {}),
-            profile=profile,
-            cluster_id=cluster_id,
-            offline=offline,
-            local=local,
-            user=user,
-            ignore=frozenset(ignore),
-            deployment_file=deployment_file,
-            jinja_variables_file=jinja_variables_file,
-            workflows=tuple(workflows),
-            requirements_file=requirements_file,
-            no_rebuild=no_rebuild,
-            no_package=no_package,
-        )
+        self.options = _options(flags)
         self.environment = dict(os.environ if environment is None else environment)
         self.console = console or Console()
-        self._client: Client | None = None
-        self._shared = _Shared()
         self._opened = ExitStack()
+        self._connection = Connection(self.options, self.environment, self.console, self._opened)
+        self._shared = _Shared({}, set())
+        self._bundle: Bundle | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -100,214 +95,359 @@ class Resolver:
     def close(self) -> None:
         self._opened.close()
 
-    def variant(self, directory: str | os.PathLike[str] | None = None, **options: Any) -> Self:
-        """The same project with another folder or other options, such as `target`. It is closed with this one."""
-        arguments = {**self.options._asdict(), **options, "environment": self.environment, "console": self.console}
-        variant = type(self)(directory or self.directory, **arguments)
+    def variant(
+        self, directory: AnyPath | None = None, *, environment: Mapping[str, str] | None = None, **flags: Unpack[Flags]
+    ) -> Self:
+        """The same project with another folder or other flags, such as `target`. It is closed with this one."""
+        merged: dict[str, Any] = {**self.options._asdict(), **flags}
+        environment = self.environment if environment is None else environment
+        variant = type(self)(directory or self.directory, environment=environment, console=self.console, **merged)
         variant._shared = self._shared
-        self._opened.callback(variant.close)
+        self._opened.push(variant._opened)  # Not the variant itself, whose tree would then outlive it.
         return variant
+
+    @property
+    def root(self) -> Path:
+        return find_root(self.directory, self.environment)
+
+    @property
+    def is_dbx(self) -> bool:
+        return is_dbx_project(self.root)
+
+    @property
+    def bundle(self) -> Bundle:
+        """The target as the latest call saw it, with its findings. Before any call, it is validated."""
+        return self._bundle or self.validate()
+
+    @property
+    def client(self) -> Client:
+        """The connection that the latest call made. See `needs_workspace`."""
+        if self._connection.client is None:
+            raise self._connection.why_offline()
+        return self._connection.client
+
+    # Reading. None of these needs a login.
 
     def validate(self, *, needs_workspace: bool = False) -> Bundle:
         """Resolve the target and run every check. Findings, errors too, are returned in `diagnostics`."""
-        bundle = self._resolve(needs_workspace)
-        steps.check_surroundings(bundle, self._client)
+        bundle = self._resolve("required" if needs_workspace else "optional")
+        steps.check_surroundings(bundle, self._connection.client)
         return bundle
 
     def resolve(self, *, needs_workspace: bool = False, build: bool = False) -> Bundle:
         """The resolved target. Raises if it has an error, and shows other findings on the console."""
-        return self._raising(self._resolve(needs_workspace, build))
+        return self._raising(self._resolve("required" if needs_workspace else "optional", build=build))
 
-    def locate(self) -> Bundle:
-        """The resolved target, connected, for commands that only find or remove what is deployed.
-
-        Preflight checks and standards judge what a deploy would send, so they do not stop these.
-        """
-        return self._raising(self._resolve(needs_workspace=True, judge=False))
-
-    @property
-    def client(self) -> Client:
-        """The connection that resolving made. See `needs_workspace`."""
-        if self._client is None:
-            raise failure("offline", "this needs a workspace", hint="log in, or pass --local.")
-        return self._client
-
-    @cached_property
-    def embedded(self) -> Embedded:
-        """The embedded workspace, started on first use."""
-        from dabwright.local.embedded import start
-
-        embedded = start(self.environment, user=self.options.user)
-        self._opened.callback(embedded.close)
-        return embedded
-
-    def load(self, build: bool = False) -> Bundle:
-        """The files as read and merged, with no target chosen."""
-        root = find_root(self.directory, self.environment)
-        self.console.root = self.console.root or root
-        bundle = Bundle(root, self.options, self.environment)
-        self.console.hide(bundle.secrets)
-        if self.options.local:  # Before the first hook runs, so that none sees the user's own credentials.
-            bundle.environment |= self.embedded.credentials.variables(self.environment)
-        with rare_collections():
-            steps.load(bundle, self.console, build=build)
-        return bundle
-
-    def _raising(self, bundle: Bundle) -> Bundle:
-        bundle.raise_if_failed()
-        self.console.show_all(bundle.diagnostics)
-        return bundle
-
-    def _resolve(self, needs_workspace: bool, build: bool = False, judge: bool = True) -> Bundle:
-        if needs_workspace and self.options.offline:
-            raise failure("offline", "this command needs a workspace", hint="drop --offline, or pass --local.")
-        bundle = self.load(build)
-        if not judge:
-            bundle.options = self.options._replace(ignore=self.options.ignore | {"preflight"})
-        with rare_collections():
-            connect = partial(self._connect, needs_workspace=needs_workspace)
-            steps.resolve(bundle, connect, self.load_neighbour, self.console, enforce_standards=judge)
-        self.console.hide(bundle.secrets)
-        return bundle
-
-    def load_neighbour(self, directory: Path, target: str | None) -> Bundle:
-        key = (directory, target)
-        if key not in self._shared.neighbours:
-            self._shared.neighbours[key] = steps.resolve_neighbour(directory, target, self.options.user)
-        return self._shared.neighbours[key]
-
-    def _connect(self, bundle: Bundle, needs_workspace: bool) -> Facts:
-        credentials = self._credentials(bundle, needs_workspace)
-        if credentials is None:
-            return OfflineFacts(bundle)
-        from dabwright.client.http import Client
-        from dabwright.client.live_facts import WorkspaceFacts
-
-        self.console.hide(credentials.settings.get(name, "") for name in SECRET_SETTINGS)
-        if self._client is None:
-            log = self.console.say if self.console.debug else None
-            self._client = self._opened.enter_context(Client(credentials, self.environment, log))
-        return WorkspaceFacts(self._client)
-
-    def _credentials(self, bundle: Bundle, needs_workspace: bool) -> Credentials | None:
-        if self.options.local:
-            from dabwright.client.saved_facts import load_facts
-
-            self.embedded.seed(load_facts(bundle))
-            return self.embedded.credentials
-        if self.options.offline:
-            return None
-        find = require_credentials if needs_workspace else find_credentials
-        credentials = find(bundle.config.read("workspace") or {}, self.options.profile, self.environment)
-        if credentials is None and not self._shared.said_offline:
-            self._shared.said_offline = True
-            self.console.detail("No credentials are configured, so this is offline.")
-        return credentials
-
-
-class Project(Resolver):
-    """One target of a bundle on disk, and the workspace that it is pointed at.
-
-    The arguments are the command line's flags. Use it in a `with` block, which closes its connections and the embedded
-    workspace. Each method reads the files afresh, and raises `DabwrightError`, whose `diagnostics` say what and where.
-    """
-
-    @rare_collections()
     def explain(self, subject: str) -> Explanation:
         from dabwright.reports.explain import explain
 
         return explain(self.validate(), subject)
 
-    @rare_collections()
     def compute(self) -> ComputeReport:
         """Also for a target with policy violations, which the report lists."""
         from dabwright.reports.compute import compute_report
 
-        return compute_report(self.validate())
+        bundle = self.validate()
+        if not bundle.is_resolved:
+            raise DabwrightError(*bundle.diagnostics)
+        self.console.show_all(bundle.diagnostics)
+        return compute_report(bundle)
 
-    @rare_collections()
-    def render(self, out: str | os.PathLike[str], *, check: bool = False) -> None:
+    def templates(self, *names: str) -> dict[str, Any]:
+        """What a bundle's named templates yield, or all of them, by file name."""
+        from dabwright.render.steps import rendered_templates
+
+        return rendered_templates(self._load(), names)
+
+    def deployment_text(self) -> str:
+        """A dbx project's deployment file, rendered if it is a template."""
+        from dabwright.dbx.steps import rendered_deployment
+
+        bundle = self._new_bundle()
+        text = rendered_deployment(bundle)
+        self.console.hide(bundle.secrets)
+        self._raising(bundle)
+        return text
+
+    # Writing files of the project.
+
+    def render(self, out: AnyPath, *, check: bool = False) -> None:
         """Write the target as a plain bundle. With `check`, raise if what is there is stale, and write nothing."""
         from dabwright.render.steps import write_plain_bundle
 
-        write_plain_bundle(self.load(), self.load_neighbour, Path(out), self.console, check=check)
+        write_plain_bundle(self._load(), self._load_neighbour, Path(out), self.console, check=check)
 
-    @rare_collections()
     def migrate(self) -> Migration:
         from dabwright.migrate.steps import migrate
 
-        root = self.console.root = find_root(self.directory, self.environment)
+        root = self.console.root = self.root
         return migrate(root, self.options, self.environment, self.console)
 
     def pull_facts(self) -> Path:
         """Returns the file that it wrote."""
         from dabwright.client.pull_facts import pull_facts
 
-        return pull_facts(self.validate(needs_workspace=True))[0]
+        return pull_facts(self.validate(needs_workspace=True)).path
 
-    @rare_collections()
-    def plan(self, *, select: Sequence[str] = (), force: bool = False) -> Plan:
+    def generate(
+        self,
+        kind: Literal["job", "pipeline"],
+        id: str | int,
+        *,
+        key: str = "",
+        config_dir: AnyPath | None = None,
+        source_dir: AnyPath | None = None,
+        download_spark_python_files: bool = False,
+        force: bool = False,
+        bind: bool = False,
+    ) -> Generated:
+        """Write configuration for a resource that exists. The folders default to the bundle's resources/ and src/."""
+        from dabwright.generate.resource_file import generate
+
+        bundle = self.validate(needs_workspace=True)
+        if not bundle.has_facts:  # Later errors, such as a missing notebook, may be what this is run to mend.
+            raise DabwrightError(*bundle.diagnostics)
+        generated = generate(
+            bundle,
+            self.client,
+            kind,
+            str(id),
+            self.console,
+            key=key,
+            config_dir=Path(config_dir) if config_dir else None,
+            source_dir=Path(source_dir) if source_dir else None,
+            python_files=download_spark_python_files,
+            force=force,
+        )
+        name = f"{kind}s.{generated.key}"
+        self.console.say(f"Generated {name}.")
+        if bind and not generated.is_included:
+            hint = f"include it, and then run `dabwright deployment bind {name} {id}`."
+            raise failure("not-included", f"{name} was not bound, because the bundle does not read its file", hint=hint)
+        if bind:  # The files were made from the resource a moment ago, so asking to bind is approval enough.
+            with self.variant(variables={**self.options.variables, **generated.secrets}) as extended:
+                extended.bind(name, str(id), auto_approve=True)
+        return generated
+
+    # Deploying.
+
+    def plan(self, *, select: Sequence[str] = (), force: bool = False) -> Planned:
+        from dabwright.api.results import Planned
         from dabwright.deploy.steps import plan
 
         bundle = self.resolve(needs_workspace=True, build=True)
-        return plan(bundle, self.client, self.console, select=select, force=force)
+        return Planned(plan(bundle, self.client, self.console, select=select, force=force), bundle)
 
-    @rare_collections()
     def deploy(
         self,
         *,
         select: Sequence[str] = (),
-        plan_file: Path | None = None,
+        plan_file: AnyPath | None = None,
         auto_approve: bool = False,
         force: bool = False,
         force_lock: bool = False,
         fail_on_active_runs: bool = False,
-    ) -> Plan:
+    ) -> Planned:
         """Returns the plan that was carried out. A destructive one raises, unless `auto_approve` is set."""
+        from dabwright.api.results import Planned
         from dabwright.deploy.steps import deploy
 
-        return deploy(
-            self.resolve(needs_workspace=True, build=plan_file is None),
+        bundle = self.resolve(needs_workspace=True, build=plan_file is None)
+        done = deploy(
+            bundle,
             self.client,
             self.console,
             select=select,
-            plan_file=plan_file,
+            plan_file=None if plan_file is None else Path(plan_file),
             auto_approve=auto_approve,
             force=force,
             force_lock=force_lock,
             fail_on_active_runs=fail_on_active_runs,
         )
+        return Planned(done, bundle)
 
-    def run(self, key: str, options: RunOptions | None = None) -> RunResult:
-        """Run a deployed job, pipeline or app. A run that fails is a result, not an exception."""
-        from dabwright.run.options import RunOptions
-        from dabwright.run.start import run_resource
+    def sync(self, *, full: bool = False, dry_run: bool = False, events: SyncEvents | None = None) -> FilePlan:
+        """Returns what was, or would be, uploaded and deleted."""
+        return self._sync(self._locate_files(), "none" if full else "checked", dry_run, events)
 
-        return run_resource(self.resolve(needs_workspace=True), self.client, key, options or RunOptions(), self.console)
+    def watch(
+        self,
+        *,
+        interval: float = 1,
+        stop: Event | None = None,
+        full: bool = False,
+        dry_run: bool = False,
+        events: SyncEvents | None = None,
+    ) -> None:
+        """Sync now and after each change, until `stop` is set or the process is interrupted."""
+        from dabwright.sync.watch import watch
 
-    def sync(self, *, full: bool = False, dry_run: bool = False) -> FilePlan:
-        from dabwright.sync.watch import sync_files
+        bundle = self._locate_files()
 
-        return sync_files(
-            self.locate(), self.client, self.console, trust="none" if full else "checked", dry_run=dry_run
-        )
+        def sync(is_first: bool) -> None:
+            self._sync(bundle, ("none" if full else "checked") if is_first else "blind", dry_run, events)
 
-    def summary(self) -> list[Deployed]:
-        from dabwright.deploy.inventory import summarise
-
-        return summarise(self.locate(), self.client)
+        watch(bundle, self.console, interval, sync, stop)
 
     def bind(self, key: str, id: str, *, auto_approve: bool = False, force_lock: bool = False) -> None:
         from dabwright.deploy.bind import bind
 
-        bind(self.locate(), self.client, key, id, self.console, auto_approve=auto_approve, force_lock=force_lock)
+        bind(self._locate(), self.client, key, id, self.console, auto_approve=auto_approve, force_lock=force_lock)
 
     def unbind(self, key: str, *, force_lock: bool = False) -> None:
         from dabwright.deploy.bind import unbind
 
-        unbind(self.locate(), self.client, key, self.console, force_lock=force_lock)
+        unbind(self._locate(), self.client, key, self.console, force_lock=force_lock)
+
+    def migrate_state(self, *, force_lock: bool = False) -> None:
+        """Adopt a Terraform state."""
+        from dabwright.deploy.bind import migrate_state
+
+        migrate_state(self._locate(), self.client, self.console, force_lock=force_lock)
 
     def destroy(self, *, auto_approve: bool = False, force_lock: bool = False) -> None:
         from dabwright.deploy.destroy import destroy
 
-        destroy(self.locate(), self.client, self.console, auto_approve=auto_approve, force_lock=force_lock)
+        destroy(self._locate(), self.client, self.console, auto_approve=auto_approve, force_lock=force_lock)
+
+    # What is deployed.
+
+    def summary(self) -> Summary:
+        """With no workspace, the ids are as last deployed from this checkout."""
+        from dabwright.api.results import Summary
+        from dabwright.deploy.inventory import summarise, summarise_offline
+
+        bundle = self._locate("preferred")
+        if bundle.facts.online:
+            return Summary(summarise(bundle, self.client), bundle)
+        resources = summarise_offline(bundle)
+        self.console.show(diagnose("offline", NOT_CHECKED, "these ids are as last deployed from this checkout"))
+        return Summary(resources, bundle)
+
+    def url(self, key: str | None = None) -> str:
+        """The page that `open` opens. A bundle with one resource needs no key."""
+        from dabwright.deploy.inventory import deployed_id, find_resource, keys_hint, resource_url
+
+        bundle = self._locate()
+        keys = [f"{resource.type}.{resource.key}" for resource in bundle.resources()]
+        if not key and len(keys) != 1:
+            raise failure("usage", "name the resource to open", hint=keys_hint(keys))
+        resource = find_resource(bundle, key or keys[0])
+        url = resource_url(self.client.host, resource.type, deployed_id(bundle, self.client, resource))
+        if self.options.local or not url:
+            what = "the embedded workspace has" if self.options.local else f"{resource.type} have"
+            raise failure("no-page", f"{what} no page to open", hint="`dabwright summary` shows what is deployed.")
+        return url
+
+    def run(self, key: str, options: RunOptions | None = None) -> RunResult:
+        """Run a deployed job, pipeline or app, or one of the bundle's `scripts`. One that fails does not raise."""
+        from dabwright.api import programs
+        from dabwright.run.options import RunOptions
+        from dabwright.run.start import run_resource
+
+        bundle = self._locate("preferred")
+        if key in bundle.config.entries("scripts"):
+            return programs.script(bundle, self._connection.client, key, options or RunOptions())
+        return run_resource(bundle, self.client, key, options or RunOptions(), self.console)
+
+    def run_command(self, words: Sequence[str], options: RunOptions | None = None) -> RunResult:
+        """Run a program in the project's `directory`, with the target's credentials if there are any."""
+        from dabwright.api import programs
+        from dabwright.run.options import RunOptions
+
+        bundle, folder = self._locate("preferred"), Path(self.directory or ".").absolute()
+        return programs.command(bundle, self._connection.client, words, folder, options or RunOptions())
+
+    def launch(
+        self,
+        name: str,
+        *,
+        pipeline: bool = False,
+        parameters: Mapping[str, Any] | None = None,
+        trace: bool = False,
+        existing_runs: Literal["pass", "wait", "cancel"] = "pass",
+        kill_on_sigterm: bool = False,
+    ) -> RunResult:
+        """Start a dbx workflow by its name. It is waited for with `trace`, and on the embedded workspace."""
+        from dabwright.run.launch import launch
+        from dabwright.run.options import RunOptions
+
+        options = RunOptions(
+            wait=trace or self.options.local,
+            active_runs="cancel" if pipeline else existing_runs,
+            cancel_on_interrupt=kill_on_sigterm,
+        )
+        return launch(self._locate(), self.client, name, pipeline, dict(parameters or {}), options, self.console)
+
+    # What the methods above start from.
+
+    def _locate(self, need: Need = "required") -> Bundle:
+        """The resolved target, for calls that only find, start or remove what is deployed.
+
+        Preflight checks and standards judge what a deploy would send, so they do not stop these.
+        """
+        return self._raising(self._resolve(need, judge=False))
+
+    def _locate_files(self) -> Bundle:
+        bundle = self._locate()
+        self.console.detail(f"Syncing to {bundle.workspace_path('file_path')}")
+        return bundle
+
+    def _sync(self, bundle: Bundle, trust: Trust, dry_run: bool, events: SyncEvents | None) -> FilePlan:
+        from dabwright.sync.watch import sync_files
+
+        return sync_files(bundle, self.client, self.console, trust=trust, dry_run=dry_run, events=events)
+
+    def _raising(self, bundle: Bundle) -> Bundle:
+        bundle.raise_if_failed()
+        self.console.show_all(bundle.diagnostics)
+        return bundle
+
+    def _new_bundle(self) -> Bundle:
+        bundle = self._bundle = Bundle(self.root, self.options, self.environment)
+        self.console.root = self.console.root or bundle.root
+        self.console.hide(bundle.secrets)
+        return bundle
+
+    def _load(self, build: bool = False) -> Bundle:
+        """The files as read and merged, with no target chosen."""
+        bundle = self._new_bundle()
+        if self.options.local:  # Before the first hook runs, so that none sees the user's own credentials.
+            bundle.environment |= self._connection.embedded.credentials.variables(self.environment)
+        steps.load(bundle, self.console, build=build)
+        return bundle
+
+    def _resolve(self, need: Need, *, build: bool = False, judge: bool = True) -> Bundle:
+        def connect(bundle: Bundle) -> Facts:
+            facts = self._connection.facts(bundle, need)
+            if not (facts.online or self.options.offline or "offline" in self._shared.said):
+                self._shared.said.add("offline")
+                self.console.detail("No credentials are configured, so this is offline.")
+            return facts
+
+        if need == "required" and self.options.offline:
+            raise self._connection.why_offline()
+        bundle = self._load(build)
+        if not judge:
+            bundle.options = self.options._replace(ignore=self.options.ignore | {"preflight"})
+        steps.resolve(bundle, connect, self._load_neighbour, self.console, enforce_standards=judge)
+        self.console.hide(bundle.secrets)
+        return bundle
+
+    def _load_neighbour(self, directory: Path, target: str | None) -> Bundle:
+        key = (directory, target)
+        if key not in self._shared.neighbours:
+            self._shared.neighbours[key] = steps.resolve_neighbour(directory, target, self.options.user)
+        return self._shared.neighbours[key]
+
+
+def _options(flags: Flags) -> Options:
+    if flags.get("offline") and flags.get("local"):
+        raise failure("usage", "--offline and --local exclude each other", hint="keep one of them.")
+    given: dict[str, Any] = {
+        **flags,
+        "variables": dict(flags.get("variables") or {}),
+        "ignore": frozenset(flags.get("ignore", ())),
+        "workflows": tuple(flags.get("workflows", ())),
+    }
+    return Options(**given)

@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
+from dabwright.api.errors import public_class
 from dabwright.api.project import Project
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
-from dabwright.resolve.discovery import find_bundles, find_root
+from dabwright.resolve.discovery import find_bundles
+
+Result = TypeVar("Result")
 
 
+class TargetResult(NamedTuple, Generic[Result]):
+    """What came of a call on one target: its `result`, or else the `error` that it raised."""
+
+    bundle: Bundle
+    result: Result | None
+    error: DabwrightError | None = None
+
+
+@public_class
 class Selection(NamedTuple):
     project: Project
     all_targets: bool = False
@@ -23,34 +35,52 @@ class Selection(NamedTuple):
         """The folder that is searched, or else the one bundle's."""
         if self.recursive:
             return Path(os.path.abspath(self.project.directory or "."))
-        return find_root(self.project.directory, self.project.environment)
+        return self.project.root
 
     def folders(self) -> list[Path]:
         return find_bundles(self.start) if self.recursive else [self.start]
 
-    def validate(self) -> Iterator[Bundle]:
-        """Each chosen target, validated. One that fails does not stop the others."""
+    def each(self, call: Callable[[Project], Result]) -> Iterator[TargetResult[Result]]:
+        """Make a call, such as `Project.summary`, on each chosen target. One that fails does not stop the others."""
         count = 0
         for folder in self.folders():
-            for bundle in self.targets_in(folder):
+            for outcome in self._each_in(folder, call):
                 count += 1
-                yield bundle
+                yield outcome
         if not count:
             raise self.nothing_found()
 
+    def validate(self) -> Iterator[Bundle]:
+        return (_with_error(outcome) for outcome in self.each(Project.validate))
+
     def targets_in(self, folder: Path) -> Iterator[Bundle]:
-        """Among many bundles, one that lacks the chosen target is passed over."""
-        first = self._validated(folder, None if self.all_targets else self.project.options.target)
-        if self.all_targets and first.targets:
-            for name in first.targets:
-                yield first if name == first.target else self._validated(folder, name)
-        elif not (self.recursive and any(found.id == "unknown-target" for found in first.diagnostics)):
-            yield first
+        return (_with_error(outcome) for outcome in self._each_in(folder, Project.validate))
 
     def nothing_found(self) -> DabwrightError:
         lacking = f' with a target "{self.project.options.target}"' if self.project.options.target else ""
         return failure("no-bundle", f"there is no bundle{lacking} in or below {self.start}", hint="check -C and -t.")
 
-    def _validated(self, folder: Path, target: str | None) -> Bundle:
-        with self.project.variant(folder, target=target) as variant:
-            return variant.validate()
+    def _each_in(self, folder: Path, call: Callable[[Project], Result]) -> Iterator[TargetResult[Result]]:
+        """Among many bundles, one that lacks the chosen target is passed over."""
+        first = self._called(folder, None if self.all_targets else self.project.options.target, call)
+        bundle = first.bundle
+        if self.all_targets and bundle.targets:
+            for name in bundle.targets:
+                yield first if name == bundle.target else self._called(folder, name, call)
+        elif not (self.recursive and any(found.id == "unknown-target" for found in bundle.diagnostics)):
+            yield first
+
+    def _called(self, folder: Path, target: str | None, call: Callable[[Project], Result]) -> TargetResult[Result]:
+        with self.project.variant(folder, target=target) as project:
+            try:
+                result = call(project)
+            except DabwrightError as error:
+                return TargetResult(project.bundle, None, error)
+            return TargetResult(project.bundle, result)
+
+
+def _with_error(outcome: TargetResult[Bundle]) -> Bundle:
+    """What stopped a validation, such as a folder that cannot be read, is one more finding of that target."""
+    if outcome.error:
+        outcome.bundle.diagnostics += outcome.error.diagnostics
+    return outcome.bundle

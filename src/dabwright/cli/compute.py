@@ -4,8 +4,6 @@ import argparse
 
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.model.diagnostics import DabwrightError
-from dabwright.reports.compute import compute_report
 from dabwright.reports.compute_text import compute_text
 
 EXAMPLE = "dabwright compute -t prd"
@@ -18,13 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
-        bundle = project.validate()
-    if not bundle.is_resolved:
-        raise DabwrightError(*bundle.diagnostics)
-    terminal.show_all(bundle.diagnostics)
-    report = compute_report(bundle)
+        report = project.compute()
     if args.output == "json":
         terminal.out_json(report.to_json())
     else:
         terminal.out(compute_text(report, terminal.paint, terminal.mask))
-    return 1 if bundle.failed else 0
+    return 1 if project.bundle.failed else 0

@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dabwright.cli.flags import add_bundle_flags, add_workflow_argument, open_project
+from dabwright.cli.flags import add_bundle_flags, add_lock_flag, add_workflow_argument, open_project
 from dabwright.cli.plan import add_planning_flags
 from dabwright.cli.terminal import Terminal
 
@@ -20,13 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_bundle_flags(parser)
 
 
-def add_lock_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--force-lock", action="store_true", help="take the deployment lock from whoever holds it")
-
-
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.plan.saved import plan_as_json
-
     with open_project(args, terminal) as project:
         done = project.deploy(
             select=args.select,
@@ -37,5 +31,5 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
             fail_on_active_runs=args.fail_on_active_runs,
         )
     if args.output == "json":
-        terminal.out_json(plan_as_json(done))
+        terminal.out_json(done.as_json())
     return 0

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import argparse
 
-from dabwright.cli.deploy import add_lock_flag
-from dabwright.cli.flags import add_bundle_flags, open_project
+from dabwright.cli.flags import add_bundle_flags, add_lock_flag, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import failure
 
@@ -25,8 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.bind import migrate_state
-
     if len(args.names) != len(expected := _ARGUMENTS[args.action]):
         raise failure("usage", f"write: {' '.join(('dabwright deployment', args.action, *expected))}")
     with open_project(args, terminal) as project:
@@ -36,5 +33,5 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         elif args.action == "unbind":
             project.unbind(args.names[0], force_lock=args.force_lock)
         else:
-            migrate_state(project.locate(), project.client, terminal, force_lock=args.force_lock)
+            project.migrate_state(force_lock=args.force_lock)
     return 0

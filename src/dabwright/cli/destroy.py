@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import argparse
 
-from dabwright.cli.deploy import add_lock_flag
-from dabwright.cli.flags import add_bundle_flags, add_workflow_argument, open_project
+from dabwright.cli.flags import add_bundle_flags, add_lock_flag, add_workflow_argument, open_project
 from dabwright.cli.terminal import Terminal
 
 EXAMPLE = "dabwright destroy -t dev"

@@ -4,9 +4,8 @@ import argparse
 
 from dabwright.api.diff import diff
 from dabwright.api.selection import Selection
-from dabwright.cli.flags import add_bundle_flags, open_project
+from dabwright.cli.flags import add_bundle_flags, add_selection_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.cli.validate import add_selection_flags
 from dabwright.reports import diff_text
 
 EXAMPLE = "dabwright diff --base origin/main -t prd -o markdown"

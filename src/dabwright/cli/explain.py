@@ -8,7 +8,6 @@ from shutil import get_terminal_size
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import ERROR
-from dabwright.reports.explain import explain
 from dabwright.reports.explain_text import ExplanationText, explanation_json
 from dabwright.reports.validation import tally
 
@@ -25,8 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
-        bundle = project.validate()
-    explanation = explain(bundle, args.subject)
+        explanation = project.explain(args.subject)
+    bundle = project.bundle
     if args.output == "json":
         terminal.out_json(explanation_json(explanation, bundle.root, bundle.target))
     else:

@@ -6,7 +6,7 @@ import argparse
 
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.client.pull_facts import pull_facts
+from dabwright.reports.facts import facts_as_json, facts_as_text
 
 EXAMPLE = "dabwright facts pull -t prd"
 
@@ -18,13 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
-        path, facts = pull_facts(project.validate(needs_workspace=True))
-    counts = {kind: len(items) for kind, items in facts.objects.items()}
-    counts["lookups"] = sum(map(len, facts.lookups.values()))
+        path = project.pull_facts()
     if args.output == "json":
-        terminal.out_json({"path": str(path), "host": facts.host, "counts": counts})
+        terminal.out_json(facts_as_json(path))
     else:
-        saved = ", ".join(f"{kind.replace('_', ' ')}: {count}" for kind, count in counts.items())
-        terminal.out(f"Saved facts from {facts.host} in {path.relative_to(path.parents[2])} ({saved}).")
+        terminal.out(facts_as_text(path))
         terminal.say("Commit the file, and offline checks and --local will use it.")
     return 0

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from dabwright.api.project import Project
 from dabwright.cli.terminal import Terminal
+from dabwright.model.bundle import Options
 from dabwright.model.diagnostics import failure
 
 
@@ -39,31 +40,30 @@ def add_cluster_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-c", "--cluster-id", "--compute-id", metavar="ID", help="run every task on this cluster")
 
 
+def add_selection_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all-targets", action="store_true", help="take every target in turn")
+    parser.add_argument("-r", "--recursive", action="store_true", help="take every bundle in and below the folder")
+
+
+def add_lock_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force-lock", action="store_true", help="take the deployment lock from whoever holds it")
+
+
 def add_workflow_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("workflow", nargs="?", help="in a dbx project, the same as --workflows WORKFLOW")
 
 
 def open_project(args: argparse.Namespace, terminal: Terminal) -> Project:
-    """The project that the flags describe. Use it in a `with` block."""
-    workflows = f"{args.workflows},{getattr(args, 'workflow', None) or ''}"
-    return Project(
-        args.directory,
-        target=args.target,
-        variables=_parse_variables(args.var),
-        profile=args.profile,
-        cluster_id=getattr(args, "cluster_id", None),
-        offline=args.offline,
-        local=args.local,
-        user=args.user,
-        ignore=[name for group in args.ignore for name in group.split(",")],
-        deployment_file=args.deployment_file,
-        jinja_variables_file=args.jinja_variables_file,
-        workflows=[name for name in workflows.split(",") if name],
-        requirements_file=args.requirements_file,
-        no_rebuild=args.no_rebuild,
-        no_package=args.no_package,
-        console=terminal,
-    )
+    """The project that the flags describe. A flag with the name of an option sets it."""
+    flags = {name: getattr(args, name) for name in Options._fields if hasattr(args, name)}
+    flags["variables"] = _parse_variables(args.var)
+    flags["ignore"] = _names(*args.ignore)
+    flags["workflows"] = _names(args.workflows, getattr(args, "workflow", None) or "")
+    return Project(args.directory, console=terminal, **flags)
+
+
+def _names(*lists: str) -> list[str]:
+    return [name for names in lists for name in names.split(",") if name]
 
 
 def _parse_variables(flags: Sequence[str]) -> dict[str, str]:

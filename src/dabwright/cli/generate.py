@@ -3,12 +3,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.deploy.bind import bind
-from dabwright.generate.resource_file import Generated, generate
-from dabwright.model.diagnostics import DabwrightError, failure
+from dabwright.model.diagnostics import failure
 
 EXAMPLE = "dabwright generate job --existing-job-id 123 --key nightly --bind"
 
@@ -35,35 +32,17 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         raise failure("usage", f"say which {args.kind}", hint=f"pass --existing-{args.kind}-id, as in its page's URL.")
     config_dir, source_dir = (name and Path(args.directory or ".", name) for name in (args.config_dir, args.source_dir))
     with open_project(args, terminal) as project:
-        bundle = project.validate(needs_workspace=True)
-        if not bundle.has_facts:  # Later errors, such as a missing notebook, may be what this is run to mend.
-            raise DabwrightError(*bundle.diagnostics)
-        generated = generate(
-            bundle,
-            project.client,
+        project.generate(
             args.kind,
-            str(id),
-            terminal,
+            id,
             key=args.key,
             config_dir=config_dir,
             source_dir=source_dir,
-            python_files=args.download_spark_python_files,
+            download_spark_python_files=args.download_spark_python_files,
             force=args.force,
+            bind=args.bind,
         )
-        terminal.say(f"Generated {args.kind}s.{generated.key}.")
-        if args.bind:
-            _bind(project, generated, f"{args.kind}s.{generated.key}", str(id))
     return 0
-
-
-def _bind(project: Project, generated: Generated, key: str, id: str) -> None:
-    if not generated.is_included:
-        hint = f"include it, and then run `dabwright deployment bind {key} {id}`."
-        raise failure("not-included", f"{key} was not bound, because the bundle does not read its file", hint=hint)
-    extended = project.variant(variables={**project.options.variables, **generated.secrets})
-    bundle = extended.locate()
-    # The files were made from the resource a moment ago, so --bind is approval enough.
-    bind(bundle, extended.client, key, id, project.console, auto_approve=True)
 
 
 def _kind(word: str) -> str:

@@ -2,22 +2,17 @@ from __future__ import annotations
 
 import argparse
 import sys
-from pathlib import Path
 
+from dabwright.api.starters import built_in_starters, init
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import failure
-from dabwright.model.scalars import as_written
-from dabwright.sources.yaml_reader import read_yaml
-from dabwright.starters.create import create_project
-from dabwright.starters.definition import BUILT_IN, BUILT_IN_NAMES, read_starter
-from dabwright.starters.questions import Ask
 
 EXAMPLE = "dabwright init medallion --set project_name=orders --no-input"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("starter", nargs="?", metavar="STARTER", help=f"{', '.join(BUILT_IN_NAMES)}, a folder or a Git URL")
+    add("starter", nargs="?", metavar="STARTER", help=f"{', '.join(built_in_starters())}, a folder or a Git URL")
     add("--output-dir", default="", metavar="DIR", help="where the project's folder goes (default: here)")
     add("--set", "--var", action="append", default=[], metavar="NAME=VALUE", help="answer a question")
     add("--config-file", metavar="FILE", help="answers as JSON or YAML; nothing is asked")
@@ -34,32 +29,31 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
     if args.list:
         terminal.out(_catalogue())
         return 0
-    here = Path(args.directory)
-    interactive = sys.stdin and sys.stdin.isatty() and not (args.no_input or args.config_file)
-    ask = _ask if interactive else None
-    answers = (_read_answers(here / args.config_file) if args.config_file else {}) | _parse_answers(args.set)
-    starter = args.starter or _choose_starter(ask)
-    created = create_project(
-        str(here / starter) if starter not in BUILT_IN_NAMES and (here / starter).is_dir() else starter,
-        here / args.output_dir,
+    interactive = bool(sys.stdin and sys.stdin.isatty()) and not (args.no_input or args.config_file)
+    answers = _parse_answers(args.set)
+    created = init(
+        args.starter or _choose_starter(interactive),
         answers,
-        ask=ask,
-        subfolder=args.template_dir,
+        directory=args.directory,
+        output_dir=args.output_dir,
+        config_file=args.config_file,
+        template_dir=args.template_dir,
         revision=args.branch or args.tag,
+        ask=_ask if interactive else None,
     )
     terminal.out(f"Created {len(created.files)} files in {created.folder}\n\n{created.message}".rstrip())
     return 0
 
 
 def _catalogue() -> str:
-    described = ((name, read_starter(BUILT_IN / name, BUILT_IN).settings) for name in BUILT_IN_NAMES)
-    return "\n".join(f"{name:<14}{settings.text('description')}" for name, settings in described)
+    return "\n".join(f"{name:<14}{description}" for name, description in built_in_starters().items())
 
 
-def _choose_starter(ask: Ask | None) -> str:
-    if ask is None:
+def _choose_starter(interactive: bool) -> str:
+    if not interactive:
         raise failure("usage", "no starter was named", detail=_catalogue(), hint=f"name one: `{EXAMPLE}`.")
-    return ask(f"{_catalogue()}\n\nStarter, folder or Git URL [{BUILT_IN_NAMES[0]}]: ").strip() or BUILT_IN_NAMES[0]
+    first = next(iter(built_in_starters()))
+    return _ask(f"{_catalogue()}\n\nStarter, folder or Git URL [{first}]: ").strip() or first
 
 
 def _ask(prompt: str) -> str:
@@ -67,15 +61,6 @@ def _ask(prompt: str) -> str:
     if line := sys.stdin.readline():
         return line
     raise failure("starter-answer", "the input ended before the last question", hint="pass --no-input.")
-
-
-def _read_answers(path: Path) -> dict[str, str]:
-    content = read_yaml(path)
-    nested = next((node for node in content.entries().values() if type(node.value) in (dict, list)), None)
-    if nested or type(content.value) is not dict:
-        summary = f"{path.name} must map each question's name to one answer"
-        raise failure("starter-answer", summary, nested or content, hint='write {"project_name": "orders"}.')
-    return {name: as_written(node) for name, node in content.value.items()}
 
 
 def _parse_answers(flags: list[str]) -> dict[str, str]:

@@ -6,11 +6,8 @@ import json
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.run import report
 from dabwright.cli.terminal import Terminal
-from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
-from dabwright.run.launch import launch
-from dabwright.run.options import RunOptions
 
 EXAMPLE = "dabwright launch nightly-etl -e prod --trace"
 
@@ -47,14 +44,15 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         raise failure("dbx-unsupported", f"launch {args.refused} has no equivalent", hint=_REFUSED[args.refused])
     if not (name := args.name or args.job):
         raise failure("usage", "say which workflow to launch", hint=f"for example: {EXAMPLE}")
-    options = RunOptions(
-        wait=args.trace or args.local,  # A local run ends with this command.
-        active_runs="cancel" if args.pipeline else args.existing_runs,
-        cancel_on_interrupt=args.kill_on_sigterm,
-    )
-    with sigterm_interrupts(), open_project(args, terminal) as project:
-        bundle = project.locate()
-        result = launch(bundle, project.client, name, args.pipeline, args.parameters, options, terminal)
+    with open_project(args, terminal) as project:
+        result = project.launch(
+            name,
+            pipeline=args.pipeline,
+            parameters=args.parameters,
+            trace=args.trace,
+            existing_runs=args.existing_runs,
+            kill_on_sigterm=args.kill_on_sigterm,
+        )
     return report(result, args.output, terminal)
 
 

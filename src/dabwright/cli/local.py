@@ -4,19 +4,13 @@ from __future__ import annotations
 
 import argparse
 import getpass
-import os
-import signal
 import sys
 import time
 from pathlib import Path
 
+from dabwright.api.local import EmbeddedWorkspace
 from dabwright.cli.terminal import Terminal
-from dabwright.client import secret_scopes
-from dabwright.client.http import Client
-from dabwright.client.saved_facts import SavedFacts, read_facts
-from dabwright.local import folder
-from dabwright.local.embedded import Embedded
-from dabwright.model.diagnostics import failure
+from dabwright.host.signals import Interruption
 
 EXAMPLE = "dabwright local serve --port 8080 --token my-token"
 
@@ -50,58 +44,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    args.action(args, args.dir or folder.default_directory(os.environ), terminal)
+    with EmbeddedWorkspace(args.dir, console=terminal) as workspace:
+        args.action(args, workspace, terminal)
     return 0
 
 
-def _serve(args: argparse.Namespace, directory: Path, terminal: Terminal) -> None:
-    facts = read_facts(args.facts) if args.facts else SavedFacts()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _serve(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
     try:
-        with Embedded(directory, args.user, port=args.port, token=args.token) as embedded:
-            embedded.seed(facts)
-            terminal.say(f"Serving {directory} as {embedded.workspace.user}. Press Ctrl-C to stop.")
-            terminal.out(f"DATABRICKS_HOST={embedded.credentials.host}")
-            if not args.token:
-                terminal.out(f"DATABRICKS_TOKEN={embedded.credentials.settings['token']}")
-            sys.stdout.flush()
-            while True:
-                time.sleep(3600)  # Unlike a wait on a lock, Ctrl-C ends this on Windows too.
-    except KeyboardInterrupt:
+        served = workspace.serve(port=args.port, token=args.token, user=args.user, facts=args.facts)
+        terminal.say(f"Serving {workspace.directory} as {served.user}. Press Ctrl-C to stop.")
+        terminal.out(f"DATABRICKS_HOST={served.host}")
+        if not args.token:
+            terminal.out(f"DATABRICKS_TOKEN={served.token}")
+        sys.stdout.flush()
+        while True:
+            time.sleep(3600)  # Unlike a wait on a lock, Ctrl-C ends this on Windows too.
+    except Interruption as stop:
+        stop.handled = True
+        workspace.close()
         terminal.say("Stopped.")
 
 
-def _set_secret(args: argparse.Namespace, directory: Path, terminal: Terminal) -> None:
+def _set_secret(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
     if sys.stdin.isatty():
         value = getpass.getpass(f"Value of {args.scope}/{args.key}: ").encode()
     else:
         value = sys.stdin.buffer.read().removesuffix(b"\n").removesuffix(b"\r")
-    if not value:
-        raise failure("secret-empty", "the secret has no value", hint="pipe it in, or run this in a terminal.")
-    with Embedded(directory) as embedded, Client(embedded.credentials, {}) as client:
-        secret_scopes.set_secret(client, args.scope, args.key, value)
-    terminal.say(f"Stored {args.scope}/{args.key}.")
+    workspace.set_secret(args.scope, args.key, value)
 
 
-def _delete_secret(args: argparse.Namespace, directory: Path, terminal: Terminal) -> None:
-    with Embedded(directory) as embedded, Client(embedded.credentials, {}) as client:
-        secret_scopes.delete_secret(client, args.scope, args.key)
-    terminal.say(f"Deleted {args.scope}/{args.key}.")
+def _delete_secret(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
+    workspace.delete_secret(args.scope, args.key)
 
 
-def _list_secrets(args: argparse.Namespace, directory: Path, terminal: Terminal) -> None:
-    with Embedded(directory) as embedded, Client(embedded.credentials, {}) as client:
-        for scope, key in secret_scopes.secret_names(client):
-            terminal.out(f"{scope}/{key}")
+def _list_secrets(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
+    for scope, key in workspace.secrets():
+        terminal.out(f"{scope}/{key}")
 
 
-def _reset(args: argparse.Namespace, directory: Path, terminal: Terminal) -> None:
-    question = f"Delete every job, file, table and secret of the embedded workspace in {directory}?"
-    if not folder.contents(directory):
-        terminal.say(f"There is no embedded workspace in {directory}.")
-    elif args.auto_approve or terminal.confirm(question):
-        folder.empty(directory)
-        terminal.say("The embedded workspace is empty.")
+def _reset(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
+    workspace.reset(auto_approve=args.auto_approve)
 
 
 def _port(text: str) -> int:

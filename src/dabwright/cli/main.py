@@ -7,10 +7,12 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
+from dabwright.api.errors import translated_errors
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.version import __version__
@@ -74,6 +76,8 @@ COMMANDS = {
     "local": "Serve or manage the embedded workspace",
     "completion": "Print a script that completes commands and flags in your shell",
 }
+# SIGTERM may end these at once, so they start sooner. It stops any other command as Ctrl-C does.
+_NOTHING_TO_CLEAN_UP = ("validate", "explain", "compute", "schema", "completion")
 _FROM_DBX = {
     "execute": "in place of `dbx execute`, run `dabwright deploy --cluster-id ID`, then `dabwright run KEY`.",
     "configure": "dabwright reads ~/.databrickscfg and .dbx/project.json as they are.",
@@ -90,6 +94,9 @@ _GLOBAL_FLAGS_WITH_VALUES = (
     "-o",
     "--output",
 )
+
+# The tree is many small objects and no garbage, so collections would only rescan it. A server still needs some.
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 
 EXIT_FAILED = 1
 EXIT_INTERRUPTED = 130
@@ -113,25 +120,30 @@ def main(arguments: Sequence[str]) -> int:
     args = parser.read(words[:split], argparse.Namespace(rest=words[split + 1 :]))
     terminal = Terminal(quiet=getattr(args, "quiet", 0), debug=getattr(args, "debug", False))
     try:
-        status: int = command.run(args, terminal)
-        sys.stdout.flush()
+        with _signals_for(name), translated_errors():
+            status: int = command.run(args, terminal)
+            sys.stdout.flush()
     except DabwrightError as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            return EXIT_CLOSED_PIPE
         terminal.show_all(error.diagnostics)
         return EXIT_FAILED
     except KeyboardInterrupt:
         terminal.say("Interrupted.")
         return EXIT_INTERRUPTED
-    except BrokenPipeError:
-        return EXIT_CLOSED_PIPE
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        terminal.show_all(failure("system", f"{where}{error.strerror or error}").diagnostics)
-        return EXIT_FAILED
     return status
 
 
+def _signals_for(name: str) -> AbstractContextManager[None]:
+    if name in _NOTHING_TO_CLEAN_UP:
+        return nullcontext()
+    from dabwright.host.signals import sigterm_interrupts
+
+    return sigterm_interrupts()
+
+
 def run_and_exit() -> NoReturn:
-    gc.set_threshold(1_000_000)  # Frequent collections would only rescan the tree, but a server needs some.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = main(sys.argv[1:])

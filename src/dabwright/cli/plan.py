@@ -29,18 +29,13 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    from dabwright.deploy.plan.saved import plan_as_json
-    from dabwright.deploy.plan.text import plan_as_markdown, plan_as_text
-    from dabwright.deploy.steps import plan
-
     with open_project(args, terminal) as project:
-        bundle = project.resolve(needs_workspace=True, build=True)
-        planned = plan(bundle, project.client, terminal, select=args.select, force=args.force)
+        plan = project.plan(select=args.select, force=args.force)
     if args.output == "json":
-        terminal.out_json(plan_as_json(planned))
+        terminal.out_json(plan.as_json())
     elif args.output == "markdown":
-        terminal.out(plan_as_markdown(planned, bundle.root, f"Plan for {bundle.name}, target {bundle.target}"))
+        terminal.out(plan.as_markdown())
     else:
-        text = plan_as_text(planned, bundle.root, terminal.paint)
+        text = plan.as_text(terminal.paint)
         terminal.out(text.rpartition("\n")[2] if args.quiet else text)
     return 0

@@ -3,13 +3,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
-from dabwright.render.steps import rendered_templates
-from dabwright.resolve.discovery import find_root, is_dbx_project
 from dabwright.sources.yaml_writer import dump_yaml
 
 EXAMPLE = "dabwright render -t prod --out rendered/prod --check"
@@ -30,31 +26,14 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
         if args.out:
             project.render(Path(args.directory or "", args.out), check=args.check)
-        elif is_dbx_project(root := find_root(project.directory, project.environment)):
-            _show_deployment_file(Bundle(root, project.options, project.environment), args, terminal)
+        elif project.is_dbx:
+            if args.templates or args.output == "json":
+                hint = "choose the file with --deployment-file. `validate -o json` gives one environment as JSON."
+                raise failure("usage", "in a dbx project, render shows the deployment file as it is", hint=hint)
+            terminal.out(project.deployment_text())
+        elif args.output == "json":
+            terminal.out_json(project.templates(*args.templates))
         else:
-            _show_templates(project, args, terminal)
+            rendered = project.templates(*args.templates)
+            terminal.out("---\n".join(f"# {name}\n{dump_yaml(content or {})}" for name, content in rendered.items()))
     return 0
-
-
-def _show_templates(project: Project, args: argparse.Namespace, terminal: Terminal) -> None:
-    rendered = rendered_templates(project.load(), args.templates)
-    if args.output == "json":
-        terminal.out_json(rendered)
-    else:
-        terminal.out("---\n".join(f"# {name}\n{dump_yaml(content or {})}" for name, content in rendered.items()))
-
-
-def _show_deployment_file(bundle: Bundle, args: argparse.Namespace, terminal: Terminal) -> None:
-    from dabwright.dbx.steps import rendered_deployment
-
-    if args.templates or args.output == "json":
-        hint = "choose the file with --deployment-file. `validate -o json` gives one environment as JSON."
-        raise failure("usage", "in a dbx project, render shows the deployment file as it is", hint=hint)
-    terminal.root = bundle.root
-    terminal.hide(bundle.secrets)
-    text = rendered_deployment(bundle)
-    terminal.hide(bundle.secrets)
-    bundle.raise_if_failed()
-    terminal.show_all(bundle.diagnostics)
-    terminal.out(text)

@@ -3,19 +3,13 @@ from __future__ import annotations
 import argparse
 import csv
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from dabwright.api.project import Project
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.host.signals import sigterm_interrupts
-from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import DabwrightError, failure
-from dabwright.run.options import JOB_OPTIONS, LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions, as_flag
+from dabwright.model.diagnostics import failure
+from dabwright.run.options import LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions, as_flag
 from dabwright.run.results import RunResult, output_text, summary_lines
-from dabwright.run.scripts import run_command, run_script
-from dabwright.run.start import RUNNABLE, run_resource
 
 EXAMPLE = "dabwright run silver --params day=2030-01-31 --only +clean"
 
@@ -62,20 +56,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     options = _options(args)
-    with sigterm_interrupts(), open_project(args, terminal) as project:
-        bundle = _resolve(project, args.key)
-        client = project.client if bundle.facts.online else None
-        if args.key is None and not args.rest:
-            raise _nothing_to_run(bundle)
+    with open_project(args, terminal) as project:
         if args.key is None:
-            options._replace(arguments=()).refuse(JOB_OPTIONS + PIPELINE_OPTIONS + LOCAL_OPTIONS, "a command")
-            return run_command(bundle, client, args.rest, Path(args.directory or ".").absolute())
-        if args.key in bundle.config.entries("scripts"):
-            hint = "pass values in environment variables."
-            options.refuse(JOB_OPTIONS + PIPELINE_OPTIONS + LOCAL_OPTIONS, "a script", hint)
-            return run_script(bundle, client, args.key)
-        result = run_resource(bundle, project.client, args.key, options, terminal)
-    return report(result, args.output, terminal)
+            result = project.run_command(args.rest, options._replace(arguments=()))
+        else:
+            result = project.run(args.key, options)
+    # A script or a command has had the terminal to itself.
+    return report(result, args.output, terminal) if result.exit_status is None else result.exit_status
 
 
 def report(result: RunResult, format: str, terminal: Terminal) -> int:
@@ -91,18 +78,6 @@ def report(result: RunResult, format: str, terminal: Terminal) -> int:
         terminal.say("")
         terminal.show_all(error for each in result.chain() for error in each.errors)
     return 0 if result.succeeded else 1
-
-
-def _resolve(project: Project, key: str | None) -> Bundle:
-    """Only a script or a command can do without a workspace."""
-    try:
-        return project.locate()
-    except DabwrightError as error:
-        if any(found.id in ("no-credentials", "offline") for found in error.diagnostics):
-            bundle = project.resolve()
-            if key is None or key in bundle.config.entries("scripts"):
-                return bundle
-        raise
 
 
 def _options(args: argparse.Namespace) -> RunOptions:
@@ -122,12 +97,6 @@ def _options(args: argparse.Namespace) -> RunOptions:
         arguments=[*args.arguments, *args.rest],
         **{name: getattr(args, name) for name in PIPELINE_OPTIONS + LOCAL_OPTIONS},
     )
-
-
-def _nothing_to_run(bundle: Bundle) -> DabwrightError:
-    keys = sorted([*(resource.key for resource in bundle.resources(*RUNNABLE)), *bundle.config.entries("scripts")])
-    shown = ", ".join(keys[:20]) + (", ..." if len(keys) > 20 else "")
-    return failure("usage", "say what to run", hint=f"this target has {shown or 'no job, pipeline, app or script'}.")
 
 
 def _items(text: str) -> Sequence[str]:

@@ -5,11 +5,9 @@ import json
 import re
 from datetime import UTC, datetime
 
+from dabwright import FilePlan, SyncEvents
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.host.signals import sigterm_interrupts
-from dabwright.sync.files import FilePlan, Trust
-from dabwright.sync.watch import SyncEvents, sync_files, watch
 
 EXAMPLE = "dabwright sync --watch"
 
@@ -26,20 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    with sigterm_interrupts(), open_project(args, terminal) as project:
-        bundle = project.locate()
-        destination = bundle.workspace_path("file_path")
-        events = _JsonEvents(terminal, args.dry_run) if args.output == "json" else _TextEvents(terminal, args.dry_run)
-        terminal.detail(f"Syncing to {destination}")
-
-        def sync(is_first: bool) -> None:
-            first_trust: Trust = "none" if args.full else "checked"
-            trust = first_trust if is_first else "blind"
-            sync_files(bundle, project.client, terminal, trust=trust, dry_run=args.dry_run, events=events)
-
+    events = (_JsonEvents if args.output == "json" else _TextEvents)(terminal, args.dry_run)
+    with open_project(args, terminal) as project:
         if args.watch:
-            watch(bundle, terminal, args.interval, sync)
-        sync(True)
+            project.watch(interval=args.interval, full=args.full, dry_run=args.dry_run, events=events)
+        else:
+            project.sync(full=args.full, dry_run=args.dry_run, events=events)
     return 0
 
 

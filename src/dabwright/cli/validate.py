@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from dabwright.api.selection import Selection
-from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
+from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, add_selection_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError
 from dabwright.reports.validation import Validation, findings_of, summary_text
@@ -17,11 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_selection_flags(parser)
     add_cluster_flag(parser)
     add_bundle_flags(parser, formats=("text", "json", "markdown", "sarif", "github"))
-
-
-def add_selection_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all-targets", action="store_true", help="take every target in turn")
-    parser.add_argument("-r", "--recursive", action="store_true", help="take every bundle in and below the folder")
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:

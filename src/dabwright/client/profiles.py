@@ -18,7 +18,7 @@ from dabwright.client.credentials import (
     normalize_host,
 )
 from dabwright.host.files import read_text
-from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 
 LoginSettings = dict[str, str]
 
@@ -37,6 +37,10 @@ _BUNDLE_SETTINGS = (
 # Terraform sets these for its own use. With no Databricks host in sight, they are not a login to Databricks.
 _CLOUD_LOGIN = ("google_credentials", "azure_use_msi", "azure_client_id", "azure_client_secret", "azure_tenant_id")
 _TOOL_SECTION = "__settings__"
+
+
+class NoCredentials(DabwrightError):
+    """Nothing on this machine can log in to the workspace."""
 
 
 def find_credentials(
@@ -59,7 +63,7 @@ def require_credentials(
     elif search.profile:
         summary += f': {search.config_file} has no profile "{search.profile}"'
     hint = "set DATABRICKS_HOST and DATABRICKS_TOKEN, or add a profile to ~/.databrickscfg. --local needs no account."
-    raise failure("no-credentials", summary, hint=hint)
+    raise NoCredentials(*failure("no-credentials", summary, hint=hint).diagnostics)
 
 
 class _Search:

@@ -11,7 +11,6 @@ from dabwright.deploy.plan.text import plan_as_text
 from dabwright.deploy.state.format import PARTS, Key, StateEntry
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
-from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import only
@@ -32,7 +31,7 @@ def bind(
     resource, deployment = find_resource(bundle, name), Deployment(bundle, client, console)
     key = Key(resource.type, resource.key)
     require_supported([key], {}, deployment.handlers, "bind it with the official CLI, which shares this state.")
-    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+    with Lock(bundle, client, console, force=force_lock) as lock:
         deployment.require_direct_state()
         journal, store = deployment.journal, deployment.store
         _make_room(deployment, key, id)
@@ -59,7 +58,7 @@ def bind(
 def unbind(bundle: Bundle, client: Client, name: str, console: Console, *, force_lock: bool = False) -> None:
     """Let a resource go: it stays in the workspace, and is never adopted again."""
     deployment = Deployment(bundle, client, console)
-    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+    with Lock(bundle, client, console, force=force_lock) as lock:
         deployment.require_direct_state()
         journal, store = deployment.journal, deployment.store
         key = find_key([*store.entries, *(Key(it.type, it.key) for it in bundle.resources())], name)
@@ -76,7 +75,7 @@ def unbind(bundle: Bundle, client: Client, name: str, console: Console, *, force
 def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_lock: bool = False) -> None:
     """Turn a Terraform state into the format of the direct engine."""
     deployment = Deployment(bundle, client, console)
-    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+    with Lock(bundle, client, console, force=force_lock) as lock:
         store = deployment.store
         if store.state.engine != "terraform":
             console.say(f"Nothing to migrate: target {bundle.target} has no Terraform state")

@@ -17,7 +17,6 @@ from dabwright.deploy.plan.planner import plan_destroy
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
-from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import WORKSPACE_FOLDERS, Bundle
 from dabwright.model.diagnostics import WARNING, DabwrightError, diagnose
 from dabwright.sync.uploads import forget_uploads
@@ -38,7 +37,7 @@ def destroy(
         _report_never_adopted(deployment, ())
         return None
     deployment = Deployment(bundle, client, console)
-    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+    with Lock(bundle, client, console, force=force_lock) as lock:
         planned = plan_destroy(deployment)
         if errors := list(protection_errors(deployment, planned)):
             raise DabwrightError(*errors)

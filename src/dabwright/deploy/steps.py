@@ -18,7 +18,6 @@ from dabwright.deploy.plan.saved import SavedPlan
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
 from dabwright.host.processes import run_hook
-from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
 from dabwright.sync.builds import build_artifacts
@@ -67,7 +66,7 @@ def deploy(
         build_artifacts(bundle, console)
     run_hook(bundle, "predeploy", console)
     deployment = Deployment(bundle, client, console)
-    with sigterm_interrupts(), Lock(bundle, client, console, force=force_lock) as lock:
+    with Lock(bundle, client, console, force=force_lock) as lock:
         uploads = _survey(deployment, is_whole=not (saved.selection if saved else select))
         link_libraries(uploads)  # Before planning, which compares the remote paths with what is deployed.
         deployment.require_direct_state()

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from dabwright.client.credentials import Credentials
 from dabwright.client.offline import PLACEHOLDER_USER
 from dabwright.client.saved_facts import SavedFacts
-from dabwright.local.folder import default_directory
 from dabwright.local.server.http import Server
 from dabwright.local.server.workspace import LocalWorkspace
 from dabwright.model.diagnostics import failure
@@ -50,8 +48,3 @@ class Embedded:
         finally:
             self.server.stop()
             self.workspace.store.close()
-
-
-def start(environment: Mapping[str, str], user: str | None = None) -> Embedded:
-    """Serve the user's embedded workspace on a free port, with a new token."""
-    return Embedded(default_directory(environment), user)

@@ -45,6 +45,7 @@ class RunResult(NamedTuple):
     tasks: Sequence[TaskResult] = ()
     errors: Sequence[Diagnostic] = ()
     triggered: Sequence[RunResult] = ()  # The runs that its table updates started, on the embedded workspace.
+    exit_status: int | None = None  # Only of a script or a command.
 
     @property
     def succeeded(self) -> bool:

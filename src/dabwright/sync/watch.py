@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import NoReturn
+from threading import Event
 
 from dabwright.client.errors import CredentialsRefused
 from dabwright.client.http import Client
@@ -52,14 +52,19 @@ def sync_files(
     return plan
 
 
-def watch(bundle: Bundle, console: Console, interval: float, sync: Callable[[bool], object]) -> NoReturn:
-    """Call `sync(is_first)` now and after each change, until interrupted. While nothing changes, no request is made."""
+def watch(
+    bundle: Bundle, console: Console, interval: float, sync: Callable[[bool], object], stop: Event | None = None
+) -> None:
+    """Call `sync(is_first)` now and after each change, until stopped. While nothing changes, no request is made."""
     synced = stamps(bundle)
     sync(True)
     console.say("Watching for changes. Ctrl-C stops.")
     retry_at = float("inf")
     while True:
-        time.sleep(interval)
+        if stop is None:
+            time.sleep(interval)  # Unlike a wait for an event, Ctrl-C ends this on Windows too.
+        elif stop.wait(interval):
+            return
         try:
             if (present := stamps(bundle)) != synced or time.monotonic() > retry_at:
                 synced, retry_at = present, float("inf")

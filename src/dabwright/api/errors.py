@@ -1,0 +1,55 @@
+"""The one place where what the machine refuses becomes a `DabwrightError`, for the API and the command line alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from types import FunctionType, GeneratorType
+from typing import Any, ParamSpec, TypeVar, cast
+
+from dabwright.model.diagnostics import failure
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """The original stays in `__cause__`."""
+    try:
+        yield
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        raise failure("system", f"{where}{error.strerror or error}") from error
+    except UnicodeError as error:
+        raise failure("system", f"a name or text is not valid Unicode: {error}") from error
+
+
+def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Marks a function of the API. If it returns a generator, that is translated as it is consumed."""
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        with translated_errors():
+            result = function(*arguments, **named)
+        return cast(Result, _translated(result)) if isinstance(result, GeneratorType) else result
+
+    return call
+
+
+def public_class(cls: type[Result]) -> type[Result]:
+    """Makes each method and property `public` whose name has no leading underscore, so that none is forgotten."""
+    for name, member in list(vars(cls).items()):
+        if name.startswith("_"):
+            continue
+        if isinstance(member, FunctionType):
+            setattr(cls, name, public(member))
+        elif isinstance(member, property) and member.fget:
+            setattr(cls, name, member.getter(public(member.fget)))
+    return cls
+
+
+def _translated(items: Generator[Any, None, None]) -> Iterator[Any]:
+    with translated_errors():
+        yield from items
