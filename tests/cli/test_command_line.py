@@ -87,6 +87,7 @@ def test_a_small_validate_imports_nothing_heavy(tmp_path, monkeypatch):
     if sys.version_info[:2] == (3, 14):
         imported.discard("dataclasses")  # There argparse itself imports it, for its colours.
     assert not imported & {"urllib3", "jinja2", "dataclasses", "sqlite3", "subprocess", "logging", "databricks"}
+    assert not imported & {"importlib.metadata", "dabwright.dbx.steps", "dabwright.standards.enforcement"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs bash 4")

@@ -1,7 +1,7 @@
 """Finding, rendering and reading the deployment file."""
 
 import pytest
-from support.commands import dabwright, write_files
+from support.commands import dabwright, dabwright_process, write_files
 from support.dbx_projects import NOTEBOOK_TASK, dbx_project, deployment, refusal, resolved, with_workflows
 
 TEMPLATE = "conf/deployment.yml.j2"
@@ -201,3 +201,10 @@ def test_render_refuses_an_unknown_environment(tmp_path):
 def test_a_task_key_is_text(tmp_path):
     root = with_workflows(tmp_path, "- {name: a, tasks: [{task_key: [a], notebook_task: {notebook_path: /a}}]}")
     assert "this entry has no task_key" in refusal(root)
+
+
+def test_a_file_that_is_no_template_is_read_without_jinja(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    log = dabwright_process(with_workflows(tmp_path, JOB), "validate", "--offline").ok.stderr
+    assert "dabwright.dbx.deployment_file" in log
+    assert "jinja2" not in log

@@ -112,6 +112,7 @@ def check_environment(bundle: Bundle, project: DbxProject) -> None:
     name = bundle.options.target or (None if project.environments else next(iter(written)))
     if name is None or name in project.environments:
         return
+    bundle.lacks_target = True
     choices = f"choose one with -e: {', '.join(project.environments)}." if project.environments else ""
     lacking, file = (configured, project.settings.path) if name in written else (written, project.deployment.path)
     hint = did_you_mean(name, project.environments) or choices or "add it there."

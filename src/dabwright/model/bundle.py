@@ -104,6 +104,7 @@ class Bundle:
         self.diagnostics: list[Diagnostic] = []
 
         # How far they came.
+        self.lacks_target = False  # The target that was asked for does not exist.
         self._facts: Facts | None = None
         self.is_resolved = False  # The values are final, even if some were objected to.
         self.is_linked = False  # Local libraries have become their paths in the workspace.

@@ -71,6 +71,7 @@ def _chosen_name(bundle: Bundle) -> str:
     choices = f"choose one with -t: {', '.join(targets)}."
     first = next(iter(targets.values())).key_location
     if name and name not in targets:
+        bundle.lacks_target = True
         summary = f'there is no target "{name}"'
         raise failure("unknown-target", summary, first, hint=did_you_mean(name, targets) or choices)
     if name or len(targets) == 1:

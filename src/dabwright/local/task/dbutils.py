@@ -1,13 +1,13 @@
 """`dbutils`. Parameters keep the names that Databricks gives them, since code passes them by keyword."""
 
 from dabwright.local.task.channel import RequestFailed, Unsupported
+from dabwright.local.task.utility import TaskState, Utility
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from dabwright.local.task.fs import FileSystem
-    from dabwright.local.task.runtime import Runtime
 
 
 class NotebookExit(BaseException):
@@ -23,45 +23,30 @@ class NotebookExecutionException(Exception):
     pass
 
 
-class Utility:
-    """A group of functions. `absent` lists those that Databricks has and a local run has not."""
-
-    absent: "tuple[str, ...]" = ()
-
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
-        self._ask = runtime.channel.ask
-
-    def __getattr__(self, name: str) -> "Any":
-        if name in self.absent:
-            raise Unsupported(f"dbutils has no {name} outside a real workspace")
-        raise AttributeError(f"dbutils has no {name}")
-
-
 class DBUtils(Utility):
     absent = ("credentials", "data", "meta", "preview", "api")
 
-    def __init__(self, runtime: "Runtime") -> None:
-        super().__init__(runtime)
-        self.widgets = Widgets(runtime)
-        self.secrets = Secrets(runtime)
-        self.notebook = Notebook(runtime)
-        self.library = Library(runtime)
+    def __init__(self, task: TaskState) -> None:
+        super().__init__(task)
+        self.widgets = Widgets(task)
+        self.secrets = Secrets(task)
+        self.notebook = Notebook(task, self.widgets)
+        self.library = Library(task)
         self.jobs = self
-        self.taskValues = TaskValues(runtime)
+        self.taskValues = TaskValues(task)
         self.entry_point = self.notebook.entry_point
 
     @property
     def fs(self) -> "FileSystem":
         from dabwright.local.task.fs import FileSystem
 
-        return FileSystem(self._runtime)
+        return FileSystem(self._task)
 
 
 class Widgets(Utility):
-    def __init__(self, runtime: "Runtime") -> None:
-        super().__init__(runtime)
-        self.given: dict[str, str] = {name: str(value) for name, value in runtime.assignment["widgets"].items()}
+    def __init__(self, task: TaskState) -> None:
+        super().__init__(task)
+        self.given: dict[str, str] = {name: str(value) for name, value in task.assignment["widgets"].items()}
         self._defaults: dict[str, str] = {}
 
     def text(self, name: str, defaultValue: str = "", label: "str | None" = None) -> None:
@@ -131,9 +116,9 @@ class TaskValues(Utility):
 
 
 class Notebook(Utility):
-    def __init__(self, runtime: "Runtime") -> None:
-        super().__init__(runtime)
-        self.entry_point = _Context(runtime)
+    def __init__(self, task: TaskState, widgets: Widgets) -> None:
+        super().__init__(task)
+        self.entry_point = _Context(task, widgets)
 
     def exit(self, value: object = "") -> None:
         raise NotebookExit(value)
@@ -153,7 +138,7 @@ class Notebook(Utility):
 
 class Library(Utility):
     def restartPython(self) -> None:
-        self._runtime.restart_requested = True
+        self._task.restart_requested = True
 
 
 class _Option:
@@ -181,8 +166,9 @@ class _Option:
 class _Context:
     """`dbutils.notebook.entry_point.getDbutils().notebook().getContext()`: undocumented, and widely used."""
 
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
+    def __init__(self, task: TaskState, widgets: Widgets) -> None:
+        self._task = task
+        self._widgets = widgets
 
     def getContext(self) -> "_Context":
         return self
@@ -190,7 +176,7 @@ class _Context:
     getDbutils = notebook = getContext
 
     def getCurrentBindings(self) -> "dict[str, str]":
-        return self._runtime.dbutils.widgets.getAll()
+        return self._widgets.getAll()
 
     def toJson(self) -> str:
         import json
@@ -203,7 +189,7 @@ class _Context:
     def __getattr__(self, name: str) -> "Any":
         import os
 
-        assignment = self._runtime.assignment
+        assignment = self._task.assignment
         tags = assignment["tags"]
         values = {
             **tags,

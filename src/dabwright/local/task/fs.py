@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from dabwright.local.task.dbutils import Utility
+from dabwright.local.task.utility import Utility
 
 
 class FileInfo(NamedTuple):
@@ -73,7 +73,7 @@ class FileSystem(Utility):
         return True
 
     def _local(self, uri: str) -> Path:
-        return Path(self._runtime.paths.of_uri(uri))
+        return Path(self._task.paths.of_uri(uri))
 
     def _existing(self, uri: str) -> Path:
         if not (local := self._local(uri)).exists():

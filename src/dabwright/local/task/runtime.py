@@ -6,7 +6,7 @@ import sys
 
 from dabwright.local.task.channel import Channel
 from dabwright.local.task.dbutils import DBUtils
-from dabwright.local.task.paths import Paths
+from dabwright.local.task.utility import TaskState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,14 +17,11 @@ if TYPE_CHECKING:
 _DISPLAYED_ROWS = 100
 
 
-class Runtime:
+class Runtime(TaskState):
     def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self.assignment = channel.assignment
-        self.paths = Paths(self.assignment["storage"], self.assignment["workspace"], self._fetch)
+        super().__init__(channel)
         self.dbutils = DBUtils(self)
         self.spark = LazySession(self)
-        self.restart_requested = False
         self._warehouse: Warehouse | None = None
         self._starting = _thread.allocate_lock()
 
@@ -61,10 +58,6 @@ class Runtime:
 
     def note(self, text: str) -> None:
         self.channel.ask("note", text)
-
-    def _fetch(self, path: str) -> None:
-        if self.channel.is_open:
-            self.channel.ask("fetch", path)
 
 
 class LazySession:

@@ -1,0 +1,37 @@
+"""What the groups of `dbutils` have in common."""
+
+from dabwright.local.task.channel import Channel, Unsupported
+from dabwright.local.task.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class TaskState:
+    """What a task was given, and its line to the engine."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.assignment = channel.assignment
+        self.paths = Paths(self.assignment["storage"], self.assignment["workspace"], self._fetch)
+        self.restart_requested = False
+
+    def _fetch(self, path: str) -> None:
+        if self.channel.is_open:
+            self.channel.ask("fetch", path)
+
+
+class Utility:
+    """A group of functions. `absent` lists those that Databricks has and a local run has not."""
+
+    absent: "tuple[str, ...]" = ()
+
+    def __init__(self, task: TaskState) -> None:
+        self._task = task
+        self._ask = task.channel.ask
+
+    def __getattr__(self, name: str) -> "Any":
+        if name in self.absent:
+            raise Unsupported(f"dbutils has no {name} outside a real workspace")
+        raise AttributeError(f"dbutils has no {name}")
