@@ -129,8 +129,8 @@ def test_the_embedded_workspace_never_replaces_real_facts(workspace, tmp_path):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ('{"version": 1,\n<<<<<<< HEAD', "is not valid JSON"),
-        ({"version": 2}, "is not a facts file of version 1"),
+        ('{"version": 1,\n<<<<<<< HEAD', "is damaged: it is not valid JSON"),
+        ({"version": 2}, "has version 2, and this dabwright reads up to 1"),
         ({"version": 1, "lookups": {"job": ["x"]}}, "is damaged"),
         ({"version": 1, "objects": {"cluster_policies": [{"name": 3}]}}, "is damaged"),
     ],

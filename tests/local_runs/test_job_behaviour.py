@@ -138,7 +138,7 @@ def test_dynamic_values(jobs):
 def test_a_misspelt_dynamic_value_fails_the_task(jobs):
     output = jobs.run(python_task("a", "echo.py", "{{job.run_di}}")).output()
     assert output["error"] == "{{job.run_di}} has no value in this run"
-    assert output["dabwright"]["hint"] == 'did you mean "job.run_id"?'
+    assert output["dabwright"]["hint"] == 'did you mean "run_id"?'
 
 
 def test_a_loop_over_task_values(jobs):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dabwright.checks.scope import Scope, local_name
-from dabwright.host.notebooks import Cell, language_of
+from dabwright.host.notebooks import Cell, Code, language_of, parse_cells, run_arguments, run_target
 from dabwright.model.checks import (
     INDEX_IN_CODE,
     MISSING_RUN_TARGET,
@@ -18,24 +18,40 @@ from dabwright.model.checks import (
     Check,
 )
 from dabwright.model.diagnostics import Note, did_you_mean
+from dabwright.model.graph import reachable
 from dabwright.model.jobs import CLUSTER_FIELDS, cluster_of
 from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import Node
-
-if TYPE_CHECKING:
-    pass
-
 
 _LARGEST_FILE = 10 << 20  # The workspace's own limit for a notebook.
 _TOKEN_STARTS = (b"dapi", b"dose", b"ghp_", b"github_pat_", b"glpat-", b"pypi-")
 _TELLING = (b"environ", b"%run", b"://", *_TOKEN_STARTS)
 
 
-class Code(NamedTuple):
-    path: str
-    cells: list[Cell]
-    runs: dict[int, str | None]  # By cell number: the file that a %run names, or None if it is not in the bundle.
+# A host that is written out: not one that a variable or a format string supplies.
+_URL = r"""["']?(?:https?|socks5h?)://(?:[^\s/@"']{0,200}@)?+(?P<host>[A-Za-z0-9][A-Za-z0-9.-]*)(?![\w.{$%-])"""
+_SETS = r"""["']?\]?\s{0,9}[=:, ]\s{0,9}[fr]?"""
+_PROXY = rf"""(?i)(?:\b(?:https?|all|pip)_proxy|--proxy|\bproxy(?:_url)?|proxies\s?=\s?\{{\s?["']https?){_SETS}{_URL}"""
+_INDEX = rf"(?i)(?:index[-_]url|--(?:default-)?index|pip3? install\b.{{0,200}}\s-i){_SETS}{_URL}"
+_TOKEN = (
+    r"\b(?P<token>(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|ghp_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}|pypi-AgE[\w-]{50,})"
+    r"""|://[^\s/:@"']{0,99}:(?P<password>[^\s/@"'{}$%<>*\[\]]{8,})@[A-Za-z0-9]"""
+)
+_PLACEHOLDERS = ("password", "token", "secret", "xxxx", "your", "example", "redacted")
+_LOOPBACK = ("localhost", "127.0.0.1")
+_ADDRESSES = (
+    (PROXY_IN_CODE, _PROXY, "proxy", "HTTPS_PROXY"),
+    (INDEX_IN_CODE, _INDEX, "package index", "PIP_INDEX_URL"),
+)
+
+
+class _WrittenSetting(NamedTuple):
+    check: Check
+    line: int  # Within the cell, from 0.
+    summary: str
+    hint: str
+    secret: str = ""
 
 
 class CodeChecks:
@@ -53,11 +69,8 @@ class CodeChecks:
             self._check_variables(self._required[name], use, *known)
 
     def _required_by(self, name: str) -> dict[str, Location]:
-        chain, pending = {}, [name]
-        while pending:
-            if (current := pending.pop()) not in chain:
-                chain[current] = self._read(current)
-                pending += filter(None, chain[current].runs.values())
+        names = reachable([name], lambda it: filter(None, self._read(it).runs.values()))
+        chain = {it: self._read(it) for it in names}
         if not any("environ[" in cell.source for code in chain.values() for cell in code.cells):
             return {}
         from dabwright.checks.required_variables import required_variables
@@ -75,8 +88,6 @@ class CodeChecks:
         return self._code[name]
 
     def _run_target(self, name: str, path: str, cell: Cell) -> str | None:
-        from dabwright.host.notebooks import run_arguments, run_target
-
         written = run_arguments(cell)[0]
         target = run_target(name, written)
         if target.startswith(("/", "../")) or not written:
@@ -91,9 +102,8 @@ class CodeChecks:
     def _check_text(self, path: str, cell: Cell) -> None:
         if "://" not in cell.source and not any(start.decode() in cell.source for start in _TOKEN_STARTS):
             return
-
         bundle = self._scope.bundle
-        for found in written_settings(cell):
+        for found in _written_settings(cell):
             place = Location(path, cell.first_line + found.line)
             if found.secret:
                 bundle.file_secrets[found.secret] = "token"
@@ -136,8 +146,6 @@ def _cells(path: str) -> list[Cell]:
         return []
     if len(content) > _LARGEST_FILE or not any(word in content for word in _TELLING):
         return []
-    from dabwright.host.notebooks import Cell, parse_cells
-
     text, language = content.decode("utf-8-sig", "replace"), language_of(extension, content)
     if language is None:
         return [Cell(1, "", "python", "", text, 1)] if extension == ".py" else []
@@ -154,32 +162,7 @@ def _set_by(cluster: JsonObject | None) -> set[str] | None:
     return set(variables) if type(variables) is dict else None
 
 
-# A host that is written out: not one that a variable or a format string supplies.
-_URL = r"""["']?(?:https?|socks5h?)://(?:[^\s/@"']{0,200}@)?+(?P<host>[A-Za-z0-9][A-Za-z0-9.-]*)(?![\w.{$%-])"""
-_SETS = r"""["']?\]?\s{0,9}[=:, ]\s{0,9}[fr]?"""
-_PROXY = rf"""(?i)(?:\b(?:https?|all|pip)_proxy|--proxy|\bproxy(?:_url)?|proxies\s?=\s?\{{\s?["']https?){_SETS}{_URL}"""
-_INDEX = rf"(?i)(?:index[-_]url|--(?:default-)?index|pip3? install\b.{{0,200}}\s-i){_SETS}{_URL}"
-_TOKEN = (
-    r"\b(?P<token>(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|ghp_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}|pypi-AgE[\w-]{50,})"
-    r"""|://[^\s/:@"']{0,99}:(?P<password>[^\s/@"'{}$%<>*\[\]]{8,})@[A-Za-z0-9]"""
-)
-_PLACEHOLDERS = ("password", "token", "secret", "xxxx", "your", "example", "redacted")
-_LOOPBACK = ("localhost", "127.0.0.1")
-_ADDRESSES = (
-    (PROXY_IN_CODE, _PROXY, "proxy", "HTTPS_PROXY"),
-    (INDEX_IN_CODE, _INDEX, "package index", "PIP_INDEX_URL"),
-)
-
-
-class WrittenSetting(NamedTuple):
-    check: Check
-    line: int  # Within the cell, from 0.
-    summary: str
-    hint: str
-    secret: str = ""
-
-
-def written_settings(cell: Cell) -> Iterator[WrittenSetting]:
+def _written_settings(cell: Cell) -> Iterator[_WrittenSetting]:
     """A token counts anywhere, since a comment leaks it as well. An address counts only where it is used."""
     for number, line in enumerate(cell.source.split("\n")):
         for found in re.finditer(_TOKEN, line):
@@ -187,10 +170,10 @@ def written_settings(cell: Cell) -> Iterator[WrittenSetting]:
             if len(set(secret)) > 6 and not any(word in secret.lower() for word in _PLACEHOLDERS):
                 summary = f"a {'token' if found['token'] else 'password'} is written into this code"
                 hint = "revoke it, and read its replacement with dbutils.secrets.get."
-                yield WrittenSetting(TOKEN_IN_CODE, number, summary, hint, secret)
+                yield _WrittenSetting(TOKEN_IN_CODE, number, summary, hint, secret)
         if "://" not in line or cell.magic.startswith("md") or line.lstrip().startswith(("#", "//", "-- ")):
             continue
         for check, pattern, what, variable in _ADDRESSES:
             if (address := re.search(pattern, line)) and address["host"] not in _LOOPBACK:
                 summary = f"the {what} {address['host']} is written into this code, which ties it to one network"
-                yield WrittenSetting(check, number, summary, f"set {variable} on the compute, and read it from there.")
+                yield _WrittenSetting(check, number, summary, f"set {variable} on the compute, and read it from there.")

@@ -1,4 +1,4 @@
-"""`{{...}}`: the values that a run fills in, and references to secrets."""
+"""A `{{...}}` that names nothing, or stands where it is not filled in."""
 
 from __future__ import annotations
 
@@ -8,22 +8,16 @@ from functools import lru_cache
 from dabwright.checks.scope import Scope
 from dabwright.model.checks import NOT_UPSTREAM, SECRET_REFERENCE, UNDEFINED_PARAMETER, UNKNOWN_DYNAMIC_VALUE
 from dabwright.model.diagnostics import did_you_mean
+from dabwright.model.dynamic_values import (
+    DYNAMIC_VALUE,
+    misspelling,
+    names_in,
+    resembles_secret,
+    secret_in,
+)
+from dabwright.model.graph import reachable
 from dabwright.model.tree import Node
 
-_TIMES = "iso_weekday is_weekday iso_date iso_datetime year month day hour minute second timestamp_ms"
-# What may follow each prefix. A name that is not a prefix here takes anything after it.
-_MEMBERS = {
-    "job": "id name run_id repair_count start_time parameters trigger",
-    "job.start_time": _TIMES,
-    "job.trigger": "type time file_arrival table_update model sql_condition job_completion",
-    "job.trigger.time": _TIMES,
-    "job.trigger.file_arrival": "location",
-    "task": "name run_id execution_count notebook_path",
-    "tasks.*": "run_id result_state error_code execution_count notebook_path values output",
-    "workspace": "id url",
-    "backfill": _TIMES,
-}
-_DYNAMIC_VALUE = r"\{\{ *((?:job|tasks?|workspace|backfill|input)(?:\.(?:`[^`]*`|[\w-]+))*) *\}\}"
 _SETTINGS_WITH_SECRETS = ("spark_conf", "spark_env_vars", "configuration", "environment_vars", "variables")
 _PARAMETERS = ("base_parameters", "named_parameters", "job_parameters", "parameters", "default")
 
@@ -49,23 +43,8 @@ def check_dynamic_values(scope: Scope, node: Node, fields: tuple[str, ...]) -> N
 @lru_cache(maxsize=4096)
 def _dynamic_values(text: str) -> list[tuple[str, tuple[str, ...], str]]:
     """Each reference as written, its names, and a hint if it is misspelt."""
-    found = []
-    for match in re.finditer(_DYNAMIC_VALUE, text):
-        names = tuple(name.strip("`") for name in re.findall(r"`[^`]*`|[^.]+", match[1]))
-        if len(names) > 1 or names == ("input",):
-            found.append((match[0], names, _misspelling(names)))
-    return found
-
-
-def _misspelling(names: tuple[str, ...]) -> str:
-    prefix, rest = ("tasks.*", names[2:]) if names[0] == "tasks" else (names[0], names[1:])
-    while prefix in _MEMBERS:
-        members = _MEMBERS[prefix].split()
-        if not rest or rest[0] not in members:
-            nearest = did_you_mean(rest[0], members) if rest else ""
-            return nearest or f"after {prefix} comes one of {', '.join(members)}."
-        prefix, rest = f"{prefix}.{rest[0]}", rest[1:]
-    return ""
+    found = ((match[0], names_in(match)) for match in re.finditer(DYNAMIC_VALUE, text))
+    return [(written, names, misspelling(names)) for written, names in found if names]
 
 
 def _check_parameter(scope: Scope, node: Node, name: str) -> None:
@@ -82,12 +61,8 @@ def _check_upstream(scope: Scope, node: Node, name: str) -> None:
         scope.report(NOT_UPSTREAM, f'the job has no task "{name}" to take a value from', node, hint=hint)
         return
     own = tasks.get(scope.task.text("task_key"), scope.task)
-    pending, seen = [own], {own}
-    while pending and tasks[name] not in seen:
-        upstream = {tasks.get(entry.text("task_key"), own) for entry in pending.pop().items("depends_on")}
-        pending += upstream - seen
-        seen |= upstream
-    if tasks[name] not in seen:
+    upstream = reachable([own], lambda task: (tasks.get(it.text("task_key"), own) for it in task.items("depends_on")))
+    if tasks[name] not in upstream:
         summary = f'"{own.text("task_key")}" takes a value from "{name}", but does not wait for it'
         scope.report(NOT_UPSTREAM, summary, node, hint="add it to depends_on.")
 
@@ -108,6 +83,4 @@ def _check_secret(scope: Scope, node: Node, fields: tuple[str, ...]) -> None:
 @lru_cache(maxsize=1024)
 def _is_valid_secret(text: str) -> bool | None:
     """None for text that does not try to name a secret."""
-    if not re.search(r"(?i)\{ *secrets?[/.:]", text):
-        return None
-    return re.fullmatch(r"\{\{secrets/[^/\s]+/[^/\s]+\}\}", text) is not None
+    return secret_in(text) is not None if resembles_secret(text) else None

@@ -20,12 +20,12 @@ from dabwright.model.checks import (
 )
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.identity import PRINCIPAL_FIELDS
-from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, tasks_of
+from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, runtime_of, tasks_of
 from dabwright.model.libraries import is_local_library
 from dabwright.model.origins import BUILT_IN
-from dabwright.model.references import REFERENCE, has_reference, is_reference
+from dabwright.model.references import REFERENCE, has_reference, is_reference, resource_fields_in, resource_reference
 from dabwright.model.tree import KeyPath, Node
-from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES
+from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, version_of
 
 _LOGIN_VARIABLES = {
     "host": "DATABRICKS_HOST",
@@ -199,20 +199,18 @@ def _check_job(bundle: Bundle, job: Resource) -> None:
             hint = "set job_cluster_key, environment_key, existing_cluster_id or new_cluster."
             bundle.report(NO_COMPUTE, f'the task "{task.text("task_key")}" has no compute', task, path=path, hint=hint)
         if "libraries" in fields:
-            _check_runtime_for_libraries(bundle, task, path, clusters.get(task.text("job_cluster_key"), task))
+            _check_runtime_for_libraries(bundle, job, task, path)
 
 
-def _check_runtime_for_libraries(bundle: Bundle, task: Node, path: KeyPath, holder: Node) -> None:
-    shared = task.text("existing_cluster_id").removeprefix("${resources.clusters.").removesuffix(".id}")
-    cluster = holder.get("new_cluster") or bundle.config.get("resources", "clusters", shared)
-    version = cluster.get("spark_version") if cluster else None
-    major, minor, *_ = f"{version.value if version else ''}..".split(".")
-    if not (major.isdecimal() and minor.isdecimal()) or (int(major), int(minor)) >= FIRST_WITH_WORKSPACE_LIBRARIES:
+def _check_runtime_for_libraries(bundle: Bundle, job: Resource, task: Node, path: KeyPath) -> None:
+    written = runtime_of(bundle, job, task)
+    version = version_of(written.text()) if written else None
+    if not version or version >= FIRST_WITH_WORKSPACE_LIBRARIES:
         return
     local = any(is_local_library(entry.text("whl") or entry.text("jar")) for entry in task.items("libraries"))
     if local and not bundle.config.read("experimental", "python_wheel_wrapper"):
-        summary = f"runtime {major}.{minor} cannot install the local libraries of {task.text('task_key')}"
-        bundle.report(OLD_RUNTIME_FOR_WHEEL, summary, version, task, path=path, hint="use runtime 13.3 or later.")
+        summary = f"runtime {version[0]}.{version[1]} cannot install the local libraries of {task.text('task_key')}"
+        bundle.report(OLD_RUNTIME_FOR_WHEEL, summary, written, task, path=path, hint="use runtime 13.3 or later.")
 
 
 def _check_single_node(bundle: Bundle, cluster: Cluster) -> None:
@@ -253,14 +251,14 @@ def _check_app(bundle: Bundle, app: Resource) -> None:
     if bool(app.node.text("source_code_path")) == (app.node.read("git_source") is not None):
         summary = f"the app {app.key} needs exactly one of source_code_path and git_source"
         bundle.error("app-source", summary, app.node, path=app.path)
-    own_principal = f"${{resources.apps.{app.key}.service_principal_client_id}}"
+    own_principal = resource_reference("apps", app.key, "service_principal_client_id")
     fields = (field for kind in _GRANTED_TO_APPS for _, field in app.node.select(("resources", "*", kind, "*")))
     for field in fields:
-        used = re.search(r"\$\{resources\.(\w+)\.([^.]+)\.\w+\}", field.text())
-        listed = bundle.config.items("resources", used[1], used[2], "permissions") if used else ()
+        used = next(iter(resource_fields_in(field.value)), None)
+        listed = bundle.config.items("resources", used.type, used.key, "permissions") if used else ()
         if used and listed and all(entry.text("service_principal_name") != own_principal for entry in listed):
             summary = (
-                f"the next deploy would remove the app's access to {used[1]}.{used[2]}, which lists its permissions"
+                f"the next deploy would remove the app's access to {used.type}.{used.key}, which lists its permissions"
             )
             hint = f"add `service_principal_name: {own_principal}` to that list."
             bundle.report(APP_PERMISSION, summary, app.node, field, path=app.path, hint=hint)

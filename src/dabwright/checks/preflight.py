@@ -17,7 +17,10 @@ from dabwright.checks.table import RULES
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import CHECKS, PREFLIGHT
 from dabwright.model.diagnostics import did_you_mean
-from dabwright.model.references import has_reference
+from dabwright.model.references import (
+    RESOURCE_START,
+    has_reference,
+)
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import Node
 
@@ -97,7 +100,7 @@ def _visit(scope: Scope, children: Iterable[tuple[str, Node]], parent: _Place) -
 def _check_text(scope: Scope, node: Node, fields: tuple[str, ...]) -> bool:
     """For text with a brace in it. False means that part of it is not known yet, so no rule can judge it."""
     text = node.value
-    if "${resources." in text:
+    if RESOURCE_START in text:
         scope.references.append((scope.resource, node))
     if fields and fields[-1] not in _OPAQUE:
         check_spelling(scope, node)

@@ -11,7 +11,11 @@ from dabwright.model.bundle import Resource
 from dabwright.model.checks import MALFORMED_REFERENCE, RESOURCE_CYCLE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_FIELD
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.graph import find_cycle
-from dabwright.model.references import REFERENCE
+from dabwright.model.key_paths import format_path
+from dabwright.model.references import (
+    ResourceField,
+    resource_fields_in,
+)
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_at
 from dabwright.model.tree import Node
@@ -39,8 +43,8 @@ def check_references(scope: Scope) -> None:
         if resource.node not in sent_after:
             lists = (resource.node.value[field] for field in _SENT_AFTER if field in resource.node.value)
             sent_after[resource.node] = {child for held in lists for _, child in held.walk()}
-        for name in REFERENCE.findall(node.value):
-            other = _referred(scope, node, name) if name.startswith("resources.") else ""
+        for found in resource_fields_in(node.value):
+            other = _referred(scope, node, found)
             if other and node not in sent_after[resource.node]:
                 edges.setdefault(f"{resource.type}.{resource.key}", {}).setdefault(other, (resource, node))
     if ring := find_cycle(edges):
@@ -54,9 +58,9 @@ def check_references(scope: Scope) -> None:
         scope.report(RESOURCE_CYCLE, summary, *(node for _, node in links), hint=hint)
 
 
-def _referred(scope: Scope, node: Node, name: str) -> str:
+def _referred(scope: Scope, node: Node, found: ResourceField) -> str:
     """The type and key that a reference names, or "" after reporting that there is no such resource."""
-    _, type_name, key, field, *_ = (*name.replace("[", ".[").split("."), "", "", "")
+    type_name, key, field = found.type, found.key, format_path(found.field[:1])
     if scope.bundle.config.get("resources", type_name, key) is None:
         known = [f"{resource.type}.{resource.key}" for resource in scope.bundle.resources()]
         same_key = [other for other in known if other.partition(".")[2] == key]

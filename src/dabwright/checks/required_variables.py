@@ -14,12 +14,10 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
+from dabwright.host.notebooks import Code
 from dabwright.model.origins import Location
-
-if TYPE_CHECKING:
-    from dabwright.checks.code import Code
 
 # What the operating system and the platform set.
 _PROVIDED = {"HOME", "HOSTNAME", "LANG", "LOGNAME", "PATH", "PWD", "SHELL", "TERM", "TMPDIR", "USER", "VIRTUAL_ENV"}

@@ -16,6 +16,7 @@ from dabwright.checks.scope import Inspection, Scope
 from dabwright.checks.tasks import check_versions
 from dabwright.model.checks import LIKELY_REFUSED
 from dabwright.model.identity import PRINCIPAL_FIELDS
+from dabwright.model.list_keys import keyed_lists
 from dabwright.model.tree import Node
 
 
@@ -59,8 +60,11 @@ _ROWS: tuple[tuple[str, *tuple[Inspection, ...]], ...] = (
     ("jobs:max_concurrent_runs", between(0, 1000)),
     ("jobs:timeout_seconds jobs.Task:timeout_seconds", between(0, check=LIKELY_REFUSED)),
     ("jobs:tasks", task_graph.check_graph, at_most(1000)),
-    ("jobs:environments", task_graph.unique("environment_key")),
-    ("jobs:environment_variables", task_graph.unique("environment_variables_key")),
+    *(
+        (f"jobs:{field}", task_graph.unique(keyed.key))
+        for field, keyed in keyed_lists("jobs").items()
+        if keyed.merges == "never"
+    ),
     ("jobs.JobParameterDefinition:name", named(r"[\w.-]+", "letters, digits, hyphens, underscores and dots")),
     ("jobs.Task:task_key jobs.JobCluster:job_cluster_key jobs.JobEnvironment:environment_key", _KEY),
     (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +9,12 @@ from typing import NamedTuple
 from dabwright.client.credentials import normalize_host
 from dabwright.host.files import read_text, write_atomically
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import failure
-from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.stored import StoredFormat
 
 FACTS_FOLDER = ".dabwright/facts"
 ID_FIELDS = {"cluster_policies": "policy_id", "policy_families": "policy_family_id", "node_types": "node_type_id"}
-_VERSION = 1
-_PULL_AGAIN = "run `dabwright facts pull` again."
+_FORMAT = StoredFormat(1, "facts-file", "run `dabwright facts pull` again.")
 
 
 class SavedFacts(NamedTuple):
@@ -45,30 +42,24 @@ def load_facts(bundle: Bundle) -> SavedFacts:
 
 
 def save_facts(path: Path, facts: SavedFacts) -> None:
-    text = json.dumps({"version": _VERSION, **facts._asdict()}, indent=1, sort_keys=True, ensure_ascii=False)
-    write_atomically(path, f"{text}\n".encode(), 0o644)
+    write_atomically(path, _FORMAT.encode(facts._asdict(), readable=True), 0o644)
 
 
 def read_facts(path: Path) -> SavedFacts:
-    try:
-        content = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        place = Location(str(path), getattr(error, "lineno", 1))
-        raise failure("facts-file", f"{path.name} is not valid JSON", place, hint=_PULL_AGAIN) from None
-    if not isinstance(content, dict) or content.get("version") != _VERSION:
-        summary = f"{path.name} is not a facts file of version {_VERSION}"
-        raise failure("facts-file", summary, Location(str(path), 1), hint=f"upgrade dabwright, or {_PULL_AGAIN}")
-    saved = SavedFacts(content.get("host", ""), content.get("lookups", {}), content.get("objects", {}))
-    is_sound = (
+    with _FORMAT.reading(read_text(path), path) as stored:
+        saved = SavedFacts(stored.get("host", ""), stored.get("lookups", {}), stored.get("objects", {}))
+        if not _is_sound(saved):
+            raise TypeError("a field holds the wrong kind of value")
+        return saved
+
+
+def _is_sound(saved: SavedFacts) -> bool:
+    return (
         isinstance(saved.host, str)
-        and isinstance(saved.lookups, dict)
         and all(_is_map_of_lists(names, str) for names in saved.lookups.values())
         and _is_map_of_lists(saved.objects, dict)
         and all(isinstance(item.get(id), str) for kind, id in ID_FIELDS.items() for item in saved.objects.get(kind, ()))
     )
-    if not is_sound:
-        raise failure("facts-file", f"{path.name} is damaged", Location(str(path), 1), hint=_PULL_AGAIN)
-    return saved
 
 
 def _is_map_of_lists(value: object, item_type: type) -> bool:

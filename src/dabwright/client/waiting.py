@@ -1,4 +1,4 @@
-"""Waiting for a resource to reach a state, in a way that Ctrl-C ends at once."""
+"""Asking again and again until a resource or a run reaches a state. Ctrl-C ends a wait at once."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ _Result = TypeVar("_Result")
 
 _LIMIT = "DATABRICKS_BUNDLE_RESOURCE_MAX_WAIT"
 _DEFAULT_SECONDS = 35 * 60
-_SHORTEST_PAUSE = 0.02
-_LONGEST_PAUSE = 10
+# The shortest and the longest pause, in seconds.
+_PAUSES = (0.2, 5.0)
+_EMBEDDED_PAUSES = (0.01, 0.2)
+_RESOURCE_PAUSES = (0.02, 10.0)
 
 
 class StillWaiting(DabwrightError):
@@ -39,31 +41,31 @@ class Waiter:
 
     def until(self, what: str, look: Callable[[], _Result | None]) -> _Result:
         """Call `look` until it returns something. `what` completes "waiting for"."""
-        start, announced = time.monotonic(), False
         limit = _DEFAULT_SECONDS if self._own_limit is None else self._own_limit
-        while (result := look()) is None:
-            waited = time.monotonic() - start
-            if waited >= limit:
-                error = failure("wait-timeout", f"gave up waiting for {what}", hint=f"{_LIMIT} sets how long to wait.")
-                raise error if self._own_limit is None else StillWaiting(*error.diagnostics)
+        start, announced = time.monotonic(), False
+        for _ in _rounds(*_RESOURCE_PAUSES, 1 / 2, self.pause):
+            if (result := look()) is not None:
+                return result
+            if time.monotonic() - start >= limit:
+                break
             if not announced:
                 self._console.detail(f"Waiting for {what}")
                 announced = True
-            self.pause(min(_LONGEST_PAUSE, max(_SHORTEST_PAUSE, waited / 2)))
-        return result
-
-
-_PAUSES = (0.2, 5.0)  # The shortest and the longest, in seconds.
-_EMBEDDED_PAUSES = (0.01, 0.2)
+        kind = DabwrightError if self._own_limit is None else StillWaiting
+        raise failure("wait-timeout", f"gave up waiting for {what}", hint=f"{_LIMIT} sets how long to wait.", kind=kind)
 
 
 def polls(client: Client) -> Iterator[None]:
-    """Yields at once, and then after each pause, until the caller leaves the loop."""
-    shortest, longest = _EMBEDDED_PAUSES if client.credentials.embedded_id else _PAUSES
+    """For following a run, which has no time limit and whose progress someone is watching."""
+    return _rounds(*(_EMBEDDED_PAUSES if client.credentials.embedded_id else _PAUSES), 1 / 20, time.sleep)
+
+
+def _rounds(shortest: float, longest: float, share: float, sleep: Callable[[float], None]) -> Iterator[None]:
+    """Yields at once, and then after each pause, which is that share of the time waited so far."""
     start = time.monotonic()
     while True:
         asked_at = time.monotonic()
         yield
         now = time.monotonic()
-        # A run with many tasks is costly to describe, so it is asked for less often.
-        time.sleep(min(longest, max(shortest, (now - start) / 20, 2 * (now - asked_at))))
+        # What is costly to describe, such as a run with many tasks, is asked for less often.
+        sleep(min(longest, max(shortest, (now - start) * share, 2 * (now - asked_at))))

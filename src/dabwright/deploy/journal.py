@@ -6,7 +6,6 @@ for: a resource of that name, made by that user for this bundle, which was not t
 
 from __future__ import annotations
 
-import json
 import threading
 import uuid
 from collections import defaultdict
@@ -17,14 +16,14 @@ from dabwright.client.errors import AlreadyExists, Interrupted, OutcomeUnknown, 
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.base import Found
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.state.format import Dependency, Key, StateEntry, reading, require_version
+from dabwright.deploy.state.format import Dependency, Key, StateEntry, own_format
 from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console
 from dabwright.model.diagnostics import WARNING, diagnose
 from dabwright.model.plain_data import JsonObject, only
 
 JOURNAL_PREFIX = "dabwright-journal-"
-_VERSION = 1
+_JOURNAL = own_format(1)
 
 
 class Intent(NamedTuple):
@@ -61,8 +60,8 @@ def journal_paths(files: WorkspaceFiles, folder: str) -> list[str]:
 
 def write_intents(store: StateStore, path: str, intents: Iterable[Intent]) -> None:
     stored = [{**it._asdict(), "key": it.key.stored, "named": store.redactor.conceal(it.named)} for it in intents]
-    journal = {"version": _VERSION, "lineage": store.state.lineage, "serial": store.state.serial, "intents": stored}
-    store.files.write(path, json.dumps(journal).encode())
+    journal = {"lineage": store.state.lineage, "serial": store.state.serial, "intents": stored}
+    store.files.write(path, _JOURNAL.encode(journal))
 
 
 def read_intents(store: StateStore, path: str) -> tuple[list[Intent], bool]:
@@ -70,9 +69,7 @@ def read_intents(store: StateStore, path: str) -> tuple[list[Intent], bool]:
     content, state = store.files.read(path), store.state
     if content is None:
         return [], False
-    with reading(path):
-        journal = json.loads(content)
-        require_version(path, journal["version"], _VERSION)
+    with _JOURNAL.reading(content, path) as journal:
         reveal = store.redactor.salted_with(journal["lineage"]).reveal
         intents = [
             Intent(**it | {"key": Key.parse(it["key"]), "named": reveal(it["named"])}) for it in journal["intents"]

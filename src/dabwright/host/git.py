@@ -1,4 +1,4 @@
-"""What a Git checkout says about itself. Read from its files: starting `git` costs more than a small validate."""
+"""What a Git checkout says about itself. It is read from its files, because Git need not be installed."""
 
 from __future__ import annotations
 

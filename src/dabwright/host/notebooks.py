@@ -64,6 +64,14 @@ class Cell(NamedTuple):
     first_line: int
 
 
+class Code(NamedTuple):
+    """A notebook, or a script as one cell."""
+
+    path: str
+    cells: list[Cell]
+    runs: dict[int, str | None]  # By cell number: the file that a %run names, or None if it is not in the bundle.
+
+
 def parse_cells(text: str, language: str) -> list[Cell]:
     """The cells of a notebook whose default language is `language`. Raises ValueError for broken Jupyter JSON."""
     language = language.lower()

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dabwright.host.console import Console
+from dabwright.host.shells import find_shell
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Place, failure
 
@@ -49,15 +50,11 @@ def run_shell(
 
 def shell_command(script: str, shell: str = "") -> list[str] | str:
     """The command that runs a script in the named shell, or else the first of bash, sh and cmd that exists."""
-    from shutil import which
-
     candidates = [shell] if shell else ["bash", "sh", "cmd"]
     for name in candidates:
-        program = which(name)
-        # The bash in System32 starts a Linux virtual machine, which has none of the user's tools.
-        if program and name != "cmd" and "system32" not in program.lower():
-            return [program, "-e", "-c", script]
-        if program and name == "cmd":
+        if program := find_shell(name):
+            if name != "cmd":
+                return [program, "-e", "-c", script]
             lines = " && ".join(line for line in script.splitlines() if line.strip())
             return f'"{program}" /D /S /C "{lines}"'
     raise failure("shell-missing", f"no shell was found: tried {', '.join(candidates)}", hint="put one on PATH.")

@@ -17,6 +17,7 @@ from dabwright.dbx.steps import DbxProject
 from dabwright.dbx.workflows import read_workflows, slug
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
+from dabwright.model.compare import side_by_side
 from dabwright.model.diagnostics import DabwrightError, Note
 from dabwright.model.scalars import as_written
 from dabwright.model.secrets import looks_secret, secrets_in
@@ -137,30 +138,22 @@ def _parts(deployment: DeploymentFile, project: DbxProject) -> Node:
 
 def _differences(ours: Node, theirs: Node) -> Iterator[tuple[Node, Node | None]]:
     """Each node that differs, with its counterpart if the difference is one that a variable can express."""
-    if type(ours.value) is dict and type(theirs.value) is dict:
-        if ours.value.keys() != theirs.value.keys():
-            yield next((node for key, node in ours.value.items() if key not in theirs.value), ours), None
-        for key in (key for key in ours.value if key in theirs.value):
-            for node, other in _differences(ours.value[key], theirs.value[key]):
-                yield node, None if key in _READ_BY_DBX_ITSELF else other
-    elif type(ours.value) is list and type(theirs.value) is list:
-        if len(ours.value) != len(theirs.value):
-            yield ours, None
-        for pair in _paired(ours, theirs):
-            yield from _differences(*pair)
-    elif {type(ours.value), type(theirs.value)} & {dict, list, type(None)}:
-        if ours.value is not theirs.value:
-            yield ours, None
-    elif as_written(ours) != as_written(theirs):
-        yield ours, theirs
-
-
-def _paired(ours: Node, theirs: Node) -> list[tuple[Node, Node]]:
-    """By position, or by the line that wrote them if a condition left some out."""
-    if len(ours.value) == len(theirs.value):
-        return list(zip(ours.value, theirs.value, strict=True))
-    by_place = {item.location: item for item in theirs.value}
-    return [(item, by_place[item.location]) for item in ours.value if item.location in by_place]
+    for path, node, other in side_by_side(ours, theirs):
+        if node is None or other is None:
+            yield node or ours.get(*path[:-1]) or ours, None
+            continue
+        is_fixed = any(step in _READ_BY_DBX_ITSELF for step in path)
+        if type(node.value) is type(other.value) is list:  # A condition left some out: pair the rest by their lines.
+            yield node, None
+            by_place = {item.location: item for item in other.value}
+            for item in (item for item in node.value if item.location in by_place):
+                for inner, counterpart in _differences(item, by_place[item.location]):
+                    yield inner, None if is_fixed else counterpart
+        elif {type(node.value), type(other.value)} & {dict, list, type(None)}:
+            if node.value is not other.value:
+                yield node, None
+        elif as_written(node) != as_written(other):
+            yield node, None if is_fixed else other
 
 
 def _marked_spans(node: Node, marked: Node | None, is_secret: bool) -> list[tuple[int, int]]:

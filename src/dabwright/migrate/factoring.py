@@ -14,12 +14,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dabwright.migrate.variables import Variables
+from dabwright.model.list_keys import merging_lists
 from dabwright.model.tree import KeyPath
 
 _Versions = Mapping[str, Any]  # By target.
 _NOTHING = object()
-_LIST_KEYS = {"tasks": "task_key", "job_clusters": "job_cluster_key", "parameters": "name", "clusters": "label"}
-_DEFAULT_LABEL = "default"
+_MERGING = merging_lists("jobs") | merging_lists("pipelines")
 
 
 class Split(NamedTuple):
@@ -57,7 +57,7 @@ class Factoring:
         return Split(shared or _NOTHING, overrides if shared else versions)
 
     def _split_list(self, versions: _Versions, path: KeyPath, can_override: bool) -> Split:
-        if len(path) == 1 and path[0] in _LIST_KEYS and (split := self._split_keyed(versions, str(path[0]))):
+        if len(path) == 1 and path[0] in _MERGING and (split := self._split_keyed(versions, str(path[0]))):
             return split
         if len({len(items) for items in versions.values()}) == 1:
             rows = [dict(zip(versions, row, strict=True)) for row in zip(*versions.values(), strict=True)]
@@ -77,10 +77,8 @@ class Factoring:
     def _split_keyed(self, versions: _Versions, field: str) -> Split | None:
         if any(type(item) is not dict for items in versions.values() for item in items):
             return None
-        key_field = _LIST_KEYS[field]
-        by_key = {
-            target: {item.get(key_field, _DEFAULT_LABEL): item for item in items} for target, items in versions.items()
-        }
+        key_field, default = _MERGING[field].key, _MERGING[field].default
+        by_key = {target: {item.get(key_field, default): item for item in items} for target, items in versions.items()}
         split = self._split_map(by_key, (field,), can_override=True)
         if split.shared is _NOTHING:  # Items that differ in little but their keys are still shared, by position.
             is_alike = len({repr([sorted(item) for item in items]) for items in versions.values()}) == 1

@@ -50,6 +50,10 @@ class DabwrightError(Exception):
         )
 
 
+class LimitExceeded(DabwrightError):
+    """The input is too large or too deep, so it is no use to go on and look for further errors."""
+
+
 Place = Node | Location | None
 
 
@@ -90,9 +94,10 @@ def failure(
     hint: str = "",
     notes: Iterable[Note] = (),
     detail: str = "",
+    kind: type[DabwrightError] = DabwrightError,
 ) -> DabwrightError:
-    """The exception for one error: `raise failure(...)`."""
-    return DabwrightError(diagnose(id, ERROR, summary, *places, path=path, hint=hint, notes=notes, detail=detail))
+    """The exception for one error: `raise failure(...)`. An id is for users: code tells errors apart by `kind`."""
+    return kind(diagnose(id, ERROR, summary, *places, path=path, hint=hint, notes=notes, detail=detail))
 
 
 def did_you_mean(word: str, known: Iterable[str], *, likeness: float = 0.7) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.references import (
+    key_with_id,
+)
 from dabwright.model.tree import KeyPath, Node
 
 CLUSTER_FIELDS = ("existing_cluster_id", "new_cluster", "job_cluster_key")
@@ -53,11 +56,16 @@ def cluster_of(bundle: Bundle, job: Resource, task: Node) -> Node | None:
         entries = job.node.items("job_clusters")
         found = next((entry.get("new_cluster") for entry in entries if entry.text("job_cluster_key") == key), None)
     elif shared := task.text("existing_cluster_id"):
-        key = shared.removeprefix("${resources.clusters.").removesuffix(".id}")
-        found = bundle.config.get("resources", "clusters", key)
+        found = bundle.config.get("resources", "clusters", key_with_id(shared, "clusters", "cluster_id"))
     else:
         found = task.get("new_cluster")
     return found if found and type(found.value) is dict else None
+
+
+def runtime_of(bundle: Bundle, job: Resource, task: Node) -> Node | None:
+    """The `spark_version` that a task runs on, if this bundle sets it."""
+    cluster = cluster_of(bundle, job, task)
+    return cluster.get("spark_version") if cluster else None
 
 
 def _may_define_cluster(task: Node) -> bool:

@@ -9,6 +9,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from dabwright.model.dynamic_values import (
+    SECRET_START,
+)
+
 MASK = "[redacted]"
 _SHORTEST = 6  # Masking anything shorter would mangle ordinary words and numbers.
 
@@ -20,11 +24,11 @@ _TOKEN_STARTS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-"
 # Storage settings carry the telling word in the middle, as in fs.azure.account.key.ACCOUNT.dfs.core.windows.net.
 _STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.|$)"
 _SECRET_INSIDE = r"(?i)(password|pwd|sig|accountkey|token|secret)=(?![{$])\S"
-_HARMLESS = r"(?is)true|false|\d{1,5}|.*\{\{secrets/.*|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+"
+_HARMLESS = r"(?is)true|false|\d{1,5}|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+"
 
 
 def looks_secret(name: str, value: str) -> bool:
-    if len(value) < _SHORTEST or value.startswith(("{{secrets/", "${")):
+    if len(value) < _SHORTEST or value.startswith((SECRET_START, "${")):
         return False
     if f"_{name}".lower().replace("-", "_").endswith(_LAST_WORDS + _LAST_PARTS + _KEYS):
         # PWD and GOOGLE_APPLICATION_CREDENTIALS hold paths.
@@ -36,7 +40,7 @@ def looks_secret(name: str, value: str) -> bool:
 
 def holds_secret(setting: str, value: str) -> bool:
     """A wider net, for settings that were read from a workspace and are about to be written into a repository."""
-    if not value or re.fullmatch(_HARMLESS, value):
+    if not value or SECRET_START in value.lower() or re.fullmatch(_HARMLESS, value):
         return False
     is_secret = re.search(_STORAGE_SECRET, setting) or re.search(_SECRET_INSIDE, value)
     return bool(is_secret) or looks_secret(setting.replace(".", "_"), value)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections.abc import Mapping
 from difflib import unified_diff
@@ -12,11 +11,15 @@ from pathlib import Path
 
 from dabwright.host.files import read_text, write_atomically
 from dabwright.model.diagnostics import failure
+from dabwright.model.stored import StoredFormat
 
 CONFIG = "databricks.yml"
 _SIGNATURE = "# Written by `dabwright render`"
 HEADER = f"{_SIGNATURE} (format 1). Edit its sources, not this file.\n"
 _COPY_LIST = ".dabwright-copies.json"
+_COPY_LIST_FORMAT = StoredFormat(
+    1, "render-folder", "remove the folder, and render again.", migrations={0: lambda names: {"copies": names}}
+)
 _MOST_DIFF_LINES = 60
 
 
@@ -75,14 +78,15 @@ class Folder:
         return None
 
     def _read_copy_list(self, listed: Path) -> list[str]:
-        try:
-            names: list[str] = json.loads(read_text(listed))
-            if all((self._path / name).resolve().is_relative_to(self._path) for name in names):
-                return names
-        except (ValueError, TypeError):
-            pass
-        raise failure("render-folder", f"{listed} is damaged", hint="remove the folder, and render again.")
+        with _COPY_LIST_FORMAT.reading(read_text(listed), listed) as stored:
+            names = stored["copies"]
+            if type(names) is not list or not all(
+                (self._path / it).resolve().is_relative_to(self._path) for it in names
+            ):
+                raise ValueError("it must list files in this folder")
+            return names
 
     def _write_copy_list(self, names: set[str]) -> None:
         if names or self._earlier_copies:
-            write_atomically(self._path / _COPY_LIST, json.dumps(sorted(names), indent=0).encode() + b"\n", 0o666)
+            content = _COPY_LIST_FORMAT.encode({"copies": sorted(names)}, readable=True)
+            write_atomically(self._path / _COPY_LIST, content, 0o666)

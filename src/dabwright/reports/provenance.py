@@ -6,17 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle
+from dabwright.model.list_keys import NAMING_FIELDS
 from dabwright.model.origins import Layer, Location
 from dabwright.model.references import variable_in
 from dabwright.model.tree import KeyPath, Node, PathStep
 from dabwright.policies.effective import effective_clusters
 
 WRITTEN_KINDS = ("file", "include")  # The layers that need no name: the location says it all.
-# The fields by which the items of a list are told apart.
-_ITEM_KEYS = (
-    *("task_key", "job_cluster_key", "environment_key", "environment_variables_key", "label", "name", "key"),
-    *("principal", "user_name", "group_name", "service_principal_name", "metric"),
-)
 _DEEPEST = 8  # References within references that are followed.
 
 
@@ -67,7 +63,7 @@ def _grafted(node: Node, grafts: list[tuple[KeyPath, Node]]) -> Node:
 
 
 def item_key(item: Node) -> str:
-    return next((key for field in _ITEM_KEYS if (key := item.text(field))), "") if type(item.value) is dict else ""
+    return next((key for field in NAMING_FIELDS if (key := item.text(field))), "") if type(item.value) is dict else ""
 
 
 def origin_of(node: Node, holder: Node | None = None, inside: KeyPath = ()) -> Origin:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import time
 from collections.abc import Iterable, Mapping
@@ -16,10 +15,10 @@ from dabwright.host.files import write_atomically
 from dabwright.host.fileset import FileSet, missing_sync_paths
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
-from dabwright.sync.records import compact_json
+from dabwright.model.stored import StoredFormat
 
 _CACHE = "dabwright-hashes.json"
-_CACHE_VERSION = 1
+_CACHE_FORMAT = StoredFormat(1, "hash-cache", "delete it.")
 # A file this young can change again within the same tick of a coarse file system clock.
 _SETTLING_NS = 2 * 10**9
 _LARGEST_FILE = 500 * 2**20
@@ -84,7 +83,7 @@ def read_local_files(bundle: Bundle, *, use_cache: bool = True) -> dict[str, Loc
     settled = {path: file for path, file in files.items() if file.stamp.touched_ns < settled_before}
     if settled != cached and bundle.cache_dir.is_dir():
         with suppress(OSError):  # A plan must work in a read-only checkout.
-            write_atomically(bundle.cache_dir / _CACHE, compact_json({"version": _CACHE_VERSION, "files": settled}))
+            write_atomically(bundle.cache_dir / _CACHE, _CACHE_FORMAT.encode({"files": settled}))
     return files
 
 
@@ -118,9 +117,9 @@ def folders_of(paths: Iterable[str]) -> set[str]:
 
 
 def _read_cache(bundle: Bundle) -> dict[str, LocalFile]:
-    try:
-        data = json.loads((bundle.cache_dir / _CACHE).read_bytes())
-        rows = data["files"] if data["version"] == _CACHE_VERSION else {}
-        return {path: LocalFile(Stamp(*stamp), digest, notebook) for path, (stamp, digest, notebook) in rows.items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
+    """One that is missing, damaged or of another version is made again."""
+    file = bundle.cache_dir / _CACHE
+    with suppress(OSError, DabwrightError), _CACHE_FORMAT.reading(file.read_bytes(), file) as stored:
+        rows = stored["files"].items()
+        return {path: LocalFile(Stamp(*stamp), digest, notebook) for path, (stamp, digest, notebook) in rows}
+    return {}

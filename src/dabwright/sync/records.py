@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import json
 import uuid
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.stored import StoredFormat
 from dabwright.version import __version__
 
 FILE_LIST = "deployment.json"
 HASH_RECORD = "dabwright-uploads.json"
-_VERSION = 1  # Of both.
+_REMEDY = "delete it in the workspace. The next deploy then uploads every file again."
+_FORMATS = {
+    name: StoredFormat(1, "upload-record-damaged", _REMEDY, "upload-record-version")
+    for name in (FILE_LIST, HASH_RECORD)
+}
 
 Parsed = TypeVar("Parsed")
 
@@ -40,9 +43,8 @@ class FileList(NamedTuple):
         return FileList(self.id or str(uuid.uuid4()), self.seq + 1, files)
 
     def encode(self) -> bytes:
-        return compact_json(
+        return _FORMATS[FILE_LIST].encode(
             {
-                "version": _VERSION,
                 "seq": self.seq,
                 "cli_version": f"dabwright-{__version__}",
                 "timestamp": datetime.now(UTC).isoformat(),
@@ -80,7 +82,7 @@ class HashRecord(NamedTuple):
 
     def encode(self) -> bytes:
         artifacts = {path: artifact._asdict() for path, artifact in self.artifacts.items()}
-        return compact_json({"version": _VERSION, **self._asdict(), "artifacts": artifacts})
+        return _FORMATS[HASH_RECORD].encode({**self._asdict(), "artifacts": artifacts})
 
 
 class Records:
@@ -116,21 +118,10 @@ class Records:
         path = f"{self._folder}/{name}"
         if (content := self._workspace.read(path)) is None:
             return None
-        try:
-            data = json.loads(content)
-            if data["version"] == _VERSION:
-                return parse(data)
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            hint = "delete it in the workspace. The next deploy then uploads every file again."
-            raise failure("upload-record-damaged", f"{path} is damaged", hint=hint) from None
-        summary = f"{path} has version {data['version']}, and this dabwright reads only version {_VERSION}"
-        raise failure("upload-record-version", summary, hint="upgrade dabwright.")
+        with _FORMATS[name].reading(content, path) as stored:
+            return parse(stored)
 
 
 def is_inside(path: str) -> bool:
     """Whether a recorded path stays within the bundle's folder, so that it is safe to delete."""
     return {"", ".", ".."}.isdisjoint(path.split("/"))
-
-
-def compact_json(data: Any) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode()

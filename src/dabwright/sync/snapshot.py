@@ -11,7 +11,7 @@ from pathlib import Path
 from dabwright.host.files import write_atomically
 from dabwright.model.bundle import Bundle
 from dabwright.sync.local_files import LocalFile, remote_name
-from dabwright.sync.records import FILE_LIST, FileList, compact_json, is_inside
+from dabwright.sync.records import FILE_LIST, FileList, is_inside
 
 _VERSION = "v1"
 
@@ -45,7 +45,7 @@ class Snapshot:
             "local_to_remote_names": names,
             "remote_to_local_names": {name: path for path, name in names.items()},
         }
-        write_atomically(self._snapshot, compact_json(snapshot))
+        write_atomically(self._snapshot, json.dumps(snapshot).encode())
         write_atomically(self._file_list, file_list.encode())
 
     def remove(self) -> None:

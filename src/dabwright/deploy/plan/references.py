@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, Final, NamedTuple
 
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key
-from dabwright.model.key_paths import parse_path
 from dabwright.model.plain_data import JsonObject, value_at
-from dabwright.model.references import REFERENCE
+from dabwright.model.references import REFERENCE, RESOURCE_START, ResourceField, resource_fields_in
 from dabwright.model.schema import Type
 from dabwright.model.tree import KeyPath, PathStep
 
 UNKNOWN: Final = object()  # Not known until the target has been deployed.
 
-_START = "${resources."
 _PLACEHOLDERS = {"int": 0, "float": 0, "bool": False}
 
 
@@ -35,13 +32,12 @@ class PendingSettings:
     def __init__(self, value: JsonObject, shape: Type) -> None:
         self.value = value
         self.shape = shape
-        self.pending: list[KeyPath] = list(_places(value, ())) if _START in json.dumps(value) else []
+        self.pending: list[KeyPath] = list(_places(value, ())) if RESOURCE_START in json.dumps(value) else []
 
     def references(self) -> Iterator[tuple[KeyPath, ResourceReference]]:
         for path in self.pending:
-            for match in REFERENCE.finditer(value_at(self.value, path)):
-                if reference := _parse(match):
-                    yield path, reference
+            for found in resource_fields_in(value_at(self.value, path)):
+                yield path, _in_state(found)
 
     def get(self, field: KeyPath) -> Any:
         """The value of a field, None if it is not set, or UNKNOWN."""
@@ -64,7 +60,7 @@ class PendingSettings:
     def _fill(self, path: KeyPath, lookup: ValueOf) -> bool:
         holder = value_at(self.value, path[:-1])
         text = holder[path[-1]]
-        references = filter(None, map(_parse, REFERENCE.finditer(text)))
+        references = map(_in_state, resource_fields_in(text))
         values = {reference.text: lookup(reference, path) for reference in references}
         known = {written: value for written, value in values.items() if value is not UNKNOWN}
         if text in known:
@@ -89,20 +85,17 @@ def from_terraform_names(field: KeyPath, shape: Type) -> KeyPath:
     return tuple(steps)
 
 
-def _parse(match: re.Match[str]) -> ResourceReference | None:
-    if not match[0].startswith(_START):
-        return None
-    steps = parse_path(match[1])
-    type_name, name, field = steps[1], steps[2] if len(steps) > 2 else "", steps[3:]
+def _in_state(found: ResourceField) -> ResourceReference:
+    """Permissions and grants are entries of their own there."""
+    text, type_name, name, field = found
     if len(field) > 1 and field[0] in PARTS:
-        return ResourceReference(match[0], Key(str(type_name), str(name), str(field[0])), (EMBEDDED_LIST, *field[1:]))
-    return ResourceReference(match[0], Key(str(type_name), str(name)), field)
+        return ResourceReference(text, Key(type_name, name, str(field[0])), (EMBEDDED_LIST, *field[1:]))
+    return ResourceReference(text, Key(type_name, name), field)
 
 
 def _places(value: Any, path: KeyPath) -> Iterator[KeyPath]:
-    if type(value) is str:
-        if _START in value and any(map(_parse, REFERENCE.finditer(value))):
-            yield path
+    if resource_fields_in(value):
+        yield path
     elif type(value) in (dict, list):
         for step, child in value.items() if type(value) is dict else enumerate(value):
             yield from _places(child, (*path, step))

@@ -15,8 +15,9 @@ from dabwright.deploy.state.redaction import Redactor
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, Note, failure
 from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.stored import StoredFormat
 
-_VERSION = 2
+_FORMAT = StoredFormat(2, "plan-file", "write one with `dabwright plan -o json`.", field="plan_version")
 _FIELDS = {"plan_version", "cli_version", "lineage", "serial", "not_selected", "plan"}
 # The format has no place for these, so they are written as changes to fields of these names.
 _MOVED, _ADOPTED = "__key__", "__id__"
@@ -26,7 +27,7 @@ _MOST_SHOWN = 10
 def plan_as_json(plan: Plan) -> JsonObject:
     steps = {key.stored: _step(step, plan.redactor) for key, step in sorted(plan.steps.items())}
     header = {"lineage": plan.lineage, "serial": plan.serial, "not_selected": plan.not_selected}
-    return {"plan_version": _VERSION, "cli_version": WRITER, **_given(header), "plan": steps}
+    return {_FORMAT.field: _FORMAT.version, "cli_version": WRITER, **_given(header), "plan": steps}
 
 
 class SavedPlan:
@@ -34,18 +35,14 @@ class SavedPlan:
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
-        try:
-            self._saved = json.loads(read_text(path))
-            version, unknown = self._saved.get("plan_version"), self._saved.keys() - _FIELDS
+        with _FORMAT.reading(read_text(path), path.name) as saved:
+            self._saved = saved
             self._steps = {Key.parse(key): dict(step) for key, step in (self._saved.get("plan") or {}).items()}
             self.has_moves = any(_MOVED in step.get("changes", ()) for step in self._steps.values())
             self._outcomes = {key: _outcome(key, step) for key, step in self._steps.items()}
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise self._unreadable(f"is not a plan: {error}") from None
-        if version != _VERSION:
-            raise self._unreadable(f"has plan_version {version}, and dabwright reads {_VERSION}")
-        if unknown:
-            raise self._unreadable(f"has fields that a plan does not: {', '.join(sorted(unknown))}")
+        if unknown := saved.keys() - _FIELDS:
+            summary = f"{path.name} has fields that a plan does not: {', '.join(sorted(unknown))}"
+            raise failure(_FORMAT.id, summary, hint=_FORMAT.remedy)
 
     @property
     def selection(self) -> list[str]:
@@ -79,9 +76,6 @@ class SavedPlan:
     def _stale(self, reason: str, notes: list[Note] | None = None) -> DabwrightError:
         summary = f"{self._name} is stale: {reason}"
         return failure("stale-plan", summary, notes=notes or (), hint="plan again, and review that.")
-
-    def _unreadable(self, problem: str) -> DabwrightError:
-        return failure("plan-file", f"{self._name} {problem}", hint="write one with `dabwright plan -o json`.")
 
 
 def _step(step: Step, redactor: Redactor) -> JsonObject:

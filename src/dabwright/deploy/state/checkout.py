@@ -11,22 +11,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from dabwright.deploy.state.format import (
+    STATE_FORMAT,
     Log,
     State,
+    own_format,
     parse_log,
     parse_state,
     parse_terraform_state,
-    reading,
-    require_version,
 )
 from dabwright.host.files import create_cache_folder, write_atomically
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import DabwrightError
-from dabwright.model.plain_data import JsonObject
+from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.stored import Damaged
 
 STATE_FILE = "resources.json"
 TERRAFORM_FILE = "terraform.tfstate"
-_ORIGIN_VERSION = 1
+_ORIGIN = own_format(1)
 
 
 class LocalCopy:
@@ -47,13 +47,13 @@ class LocalCopy:
             try:
                 if (content := _read(path)) and content != remote:
                     states.append(parse(content, str(path)))
-            except DabwrightError as error:
-                if not (skip_damaged and error.diagnostics[0].id == "state-damaged"):
+            except Damaged:
+                if not skip_damaged:
                     raise
         return states
 
     def log(self) -> Log | None:
-        with reading(str(self._log)):
+        with STATE_FORMAT.guarding(str(self._log)):
             return parse_log(_read(self._log))
 
     def belongs_here(self, lineage: str, remote_lineage: str | None) -> bool:
@@ -66,7 +66,7 @@ class LocalCopy:
 
     def claim(self, lineage: str) -> None:
         """Record where the state of this lineage is deployed. What the checkout holds of another is set aside."""
-        origin = {"version": _ORIGIN_VERSION, "lineage": lineage, **self._here}
+        origin = {"lineage": lineage, **self._here}
         if self._read_origin() == origin:
             return
         states = self.states(skip_damaged=True)
@@ -74,7 +74,7 @@ class LocalCopy:
         if any(it.engine == "direct" and not self.belongs_here(it.lineage, lineage) for it in states):
             self._write(_set_aside, self._state)
         self._write(_set_aside, self._log)
-        self._write(write_atomically, self._origin, json.dumps(origin).encode())
+        self._write(write_atomically, self._origin, _ORIGIN.encode(origin))
 
     def start_log(self, content: bytes) -> None:
         self._write(write_atomically, self._log, content)
@@ -101,17 +101,15 @@ class LocalCopy:
 
     def _read_origin(self) -> JsonObject:
         """One that is damaged says as little as none."""
-        with suppress(ValueError, KeyError, TypeError):
-            origin: JsonObject = json.loads(_read(self._origin))
-            require_version(str(self._origin), origin["version"], _ORIGIN_VERSION)
-            return origin
+        with suppress(Damaged), _ORIGIN.reading(_read(self._origin), str(self._origin)) as origin:
+            return without(origin, _ORIGIN.field)
         return {}
 
     def _was_synced_only_here(self) -> bool:
         """The official CLI names no workspace in its state, but does in the snapshots of its file sync."""
         places = set()
         for path in self._bundle.cache_dir.glob("sync-snapshots/*.json"):
-            with reading(str(path)):
+            with STATE_FORMAT.guarding(str(path)):
                 snapshot = json.loads(path.read_bytes())
                 places.add((snapshot["host"].rstrip("/"), snapshot["remote_path"]))
         return places == {(self._bundle.facts.host, self._bundle.workspace_path("file_path"))}

@@ -1,16 +1,19 @@
-"""The official `resources.json` and its write-ahead log: which resources are deployed, and with what settings."""
+"""The official `resources.json`, its write-ahead log and Terraform's state: what is deployed, and how."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.references import (
+    resource_reference,
+)
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.stored import StoredFormat
 from dabwright.version import __version__
 
 # Not a version number, so the official CLI does not compare it with its own.
@@ -18,8 +21,32 @@ WRITER = f"dabwright-{__version__}"
 EMBEDDED_LIST = "__embed__"  # Holds the items of a permissions or grants entry.
 PARTS = ("permissions", "grants")
 
-_WRITTEN_VERSION = 2
-_NEWEST_VERSION = 3
+STATE_FORMAT = StoredFormat(
+    2,
+    "state-damaged",
+    "restore it from a copy. The checkout that last deployed has the state under .databricks/bundle.",
+    "state-version",
+    field="state_version",
+    also_reads=(0, 1, 3),
+)
+_TERRAFORM_FORMAT = STATE_FORMAT._replace(version=4, field="version", also_reads=())
+# Terraform's name for a type is its singular, except for these.
+_IRREGULAR = {
+    "mlflow_model": "models",
+    "mlflow_experiment": "experiments",
+    "model_serving": "model_serving_endpoints",
+    "alert_v2": "alerts",
+    "sql_endpoint": "sql_warehouses",
+    "database_database_catalog": "database_catalogs",
+    "database_synced_database_table": "synced_database_tables",
+    "postgres_branch": "postgres_branches",
+    "cluster_policy": "cluster_policies",
+}
+_IDENTIFIED_BY_NAME = ("apps", "secret_scopes", "database_", "synced_", "postgres_")
+_PART_NAME = (
+    r"(job|pipeline|mlflow_experiment|mlflow_model|cluster|app|dashboard|alert|model_serving|sql_endpoint"
+    r"|database_instance|postgres_project|schema|volume|registered_model)_(.+)"
+)
 
 
 class Key(NamedTuple):
@@ -80,7 +107,7 @@ class State(NamedTuple):
     lineage: str
     serial: int
     entries: dict[Key, StateEntry]
-    version: int = _WRITTEN_VERSION
+    version: int = STATE_FORMAT.version
     writer: str = WRITER
     engine: Literal["direct", "terraform"] = "direct"
 
@@ -89,38 +116,25 @@ class State(NamedTuple):
         return self.writer.startswith("dabwright")
 
 
-@contextmanager
-def reading(source: str) -> Iterator[None]:
-    """Turns whatever a stored file of the wrong shape raises into an error that names the file."""
-    try:
-        yield
-    except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        hint = "restore it from a copy. The checkout that last deployed has the state under .databricks/bundle."
-        raise failure("state-damaged", f"{source} is damaged", detail=repr(error), hint=hint) from None
-
-
-def require_version(source: str, version: object, newest: int, oldest: int = 1) -> None:
-    if version not in range(oldest, newest + 1):
-        summary = f"{source} has version {version}, and this dabwright reads up to {newest}"
-        raise failure("state-version", summary, hint="upgrade dabwright, or use the tool that wrote it.")
+def own_format(version: int) -> StoredFormat:
+    """For a file that only we keep, beside the official state."""
+    return STATE_FORMAT._replace(version=version, field="version", also_reads=())
 
 
 def parse_state(content: bytes, source: str) -> State:
-    with reading(source):
-        stored = json.loads(content)
-        version = stored.get("state_version", 0)
-        require_version(source, version, _NEWEST_VERSION, oldest=0)
+    with STATE_FORMAT.reading(content, source) as stored:
+        version = stored.get(STATE_FORMAT.field, 0)
         if features := stored.get("features"):
             summary = f"{source} needs features that dabwright lacks: {', '.join(features)}"
             raise failure("state-version", summary, hint="deploy with the tool that wrote it.")
         entries = {Key.parse(key): _parse_entry(entry) for key, entry in (stored["state"] or {}).items()}
-        if version < _WRITTEN_VERSION:
+        if version < STATE_FORMAT.version:
             entries = {key: _upgrade(key, entry) for key, entry in entries.items()}
         return State(
             str(stored.get("lineage") or ""),
             int(stored.get("serial", 0)),
             {key: entry for key, entry in entries.items() if entry.id},
-            max(version, _WRITTEN_VERSION),
+            max(version, STATE_FORMAT.version),
             str(stored.get("cli_version", "")),
         )
 
@@ -183,31 +197,9 @@ def _upgrade(key: Key, entry: StateEntry) -> StateEntry:
     return entry._replace(settings=settings)
 
 
-_VERSION = 4
-# Terraform's name for a type is its singular, except for these.
-_IRREGULAR = {
-    "mlflow_model": "models",
-    "mlflow_experiment": "experiments",
-    "model_serving": "model_serving_endpoints",
-    "alert_v2": "alerts",
-    "sql_endpoint": "sql_warehouses",
-    "database_database_catalog": "database_catalogs",
-    "database_synced_database_table": "synced_database_tables",
-    "postgres_branch": "postgres_branches",
-    "cluster_policy": "cluster_policies",
-}
-_IDENTIFIED_BY_NAME = ("apps", "secret_scopes", "database_", "synced_", "postgres_")
-_PART_NAME = (
-    r"(job|pipeline|mlflow_experiment|mlflow_model|cluster|app|dashboard|alert|model_serving|sql_endpoint"
-    r"|database_instance|postgres_project|schema|volume|registered_model)_(.+)"
-)
-
-
 def parse_terraform_state(content: bytes, source: str) -> State:
     """Terraform's attributes have another shape, so entries hold no settings, apart from a dashboard's etag."""
-    with reading(source):
-        stored = json.loads(content)
-        require_version(source, stored.get("version"), _VERSION, oldest=_VERSION)
+    with _TERRAFORM_FORMAT.reading(content, source) as stored:
         entries: dict[Key, StateEntry] = {}
         for resource in stored.get("resources") or ():
             kind = resource["type"].removeprefix("databricks_")
@@ -226,7 +218,7 @@ def _entries(kind: str, name: str, attributes: JsonObject, source: str) -> dict[
 
 
 def _part(key: Key, id: str) -> dict[Key, StateEntry]:
-    return {key: StateEntry(id, {}, (Dependency(key.resource, f"${{{key.resource.stored}.id}}"),))}
+    return {key: StateEntry(id, {}, (Dependency(key.resource, resource_reference(key.type, key.name, "id")),))}
 
 
 def _type_name(kind: str, source: str) -> str:

@@ -28,6 +28,10 @@ _RENEWAL_SECONDS = 5.0
 _LEASED = 8
 
 
+class LockLost(DabwrightError):
+    """Another deploy may be running, so this one must not go on to its other steps."""
+
+
 class _Holder(NamedTuple):
     id: str
     user: str
@@ -214,7 +218,7 @@ def _held_by(holder: _Holder) -> DabwrightError:
 
 def _lost(summary: str) -> DabwrightError:
     hint = "deploy again when no other deploy is running: that takes over what this one created."
-    return failure("lock-lost", summary, hint=hint)
+    return failure("lock-lost", summary, hint=hint, kind=LockLost)
 
 
 def _is_leased(lock_id: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import threading
 import uuid
 
@@ -17,17 +16,16 @@ from dabwright.deploy.state.format import (
     format_state,
     log_header,
     log_line,
+    own_format,
     parse_state,
     parse_terraform_state,
-    reading,
-    require_version,
 )
 from dabwright.deploy.state.redaction import Redactor
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 
 RECORDS_FILE = "dabwright.json"
-_RECORDS_VERSION = 1
+_RECORDS = own_format(1)
 
 
 class StateStore:
@@ -159,18 +157,15 @@ class StateStore:
         return content
 
     def _parse_records(self, content: bytes) -> None:
-        with reading(self.path(RECORDS_FILE)):
-            records = json.loads(content)
-            require_version(self.path(RECORDS_FILE), records["version"], _RECORDS_VERSION)
+        with _RECORDS.reading(content, self.path(RECORDS_FILE)) as records:
             self.protected = {Key.parse(key) for key in records["protected"]}
             self.shared = {Key.parse(key) for key in records["shared"]}
             self.unbound = {(it["type"], it["id"]) for it in records["unbound"]}
 
     def _format_records(self) -> bytes:
         records = {
-            "version": _RECORDS_VERSION,
             "protected": sorted(key.stored for key in self.protected),
             "shared": sorted(key.stored for key in self.shared),
             "unbound": [{"type": type_name, "id": id} for type_name, id in sorted(self.unbound)],
         }
-        return json.dumps(records, indent=1).encode()
+        return _RECORDS.encode(records, readable=True)

@@ -156,7 +156,7 @@ class _CodeTask:
             "values": self._values_of,
             "plain_link": self._context.plain_link,
             "note": self._context.note,
-            "table_updated": self._context.updated_tables.add,
+            "table_updated": self._context.table_updated,
         }
 
     def _read_notebook(self, path: str) -> JsonObject:

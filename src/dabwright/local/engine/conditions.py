@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
 from dabwright.local.engine.outcomes import FAILED, SKIPPED, RunOutcome, TaskFailure
 from dabwright.local.engine.workspace import Refused
+from dabwright.model.graph import reachable, task_dependencies, task_graph_flaw
 from dabwright.model.plain_data import JsonObject
 
 _NUMERIC = {
@@ -21,18 +22,15 @@ _NUMERIC = {
 class TaskGraph:
     def __init__(self, tasks: Sequence[JsonObject]) -> None:
         self.tasks = {task["task_key"]: task for task in tasks}
-        self._upstream = {key: [d["task_key"] for d in task.get("depends_on", ())] for key, task in self.tasks.items()}
+        self._upstream = task_dependencies(tasks)
+        if flaw := task_graph_flaw(self._upstream):
+            raise Refused(flaw)
         self._downstream: dict[str, list[str]] = {key: [] for key in self.tasks}
         for key, others in self._upstream.items():
             for other in others:
-                if other not in self.tasks:
-                    raise Refused(f'Task "{key}" depends on "{other}", which the job does not have.')
                 self._downstream[other].append(key)
         self.order = TopologicalSorter(self._upstream)
-        try:
-            self.order.prepare()
-        except CycleError as error:
-            raise Refused(f"The tasks depend on each other in a circle: {' -> '.join(error.args[1])}.") from None
+        self.order.prepare()
 
     def select(self, only: Iterable[str]) -> set[str]:
         """The keys that `only` names. `+key` adds what is upstream, and `key+` what is downstream."""
@@ -43,9 +41,9 @@ class TaskGraph:
                 raise Refused(f'The job has no task "{key}". It has: {", ".join(self.tasks)}.')
             selected.add(key)
             if word.startswith("+"):
-                selected |= _reachable(key, self._upstream)
+                selected |= reachable([key], self._upstream.__getitem__)
             if word.endswith("+"):
-                selected |= _reachable(key, self._downstream)
+                selected |= reachable([key], self._downstream.__getitem__)
         return selected
 
     def job_outcome(self, outcomes: Mapping[str, RunOutcome]) -> RunOutcome:
@@ -106,13 +104,3 @@ def _state(dependency: JsonObject, outcome: RunOutcome) -> str:
     if outcome.result in ("EXCLUDED", "DISABLED"):
         return outcome.result.lower()
     return "other branch" if str(dependency.get("outcome", outcome.branch)).lower() != outcome.branch else "succeeded"
-
-
-def _reachable(start: str, edges: Mapping[str, list[str]]) -> set[str]:
-    found: set[str] = set()
-    pending = [start]
-    while pending:
-        new = set(edges[pending.pop()]) - found
-        found |= new
-        pending += new
-    return found

@@ -14,10 +14,12 @@ from typing import Any, NamedTuple
 from dabwright.local.engine.deployed_files import DeployedFiles
 from dabwright.local.engine.outcomes import RunOutcome, TaskFailure, active_state, final_state, now
 from dabwright.local.engine.workspace import Workspace
+from dabwright.model.dynamic_values import (
+    secret_in,
+)
 from dabwright.model.plain_data import JsonObject, map_text
 from dabwright.model.secrets import secrets_in, spellings
 
-_REFERENCE = re.compile(r"\{\{secrets/([^/{}]+)/([^{}]+)\}\}")
 # A task can also read a secret through the API, unseen. Those are hidden too, unless so short that any text has them.
 _DISTINCTIVE_LENGTH = 6
 
@@ -41,9 +43,8 @@ class SecretValues:
         return value
 
     def fill(self, value: str) -> str:
-        """As on a cluster, a reference counts only when it is the whole value."""
-        found = _REFERENCE.fullmatch(value)
-        return self.get(found[1], found[2]).decode(errors="replace") if found else value
+        found = secret_in(value)
+        return self.get(*found).decode(errors="replace") if found else value
 
     def redact(self, value: Any) -> Any:
         if not value:
@@ -54,6 +55,11 @@ class SecretValues:
         # As on Databricks, even a short secret is replaced wherever it stands.
         pattern = re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))))
         return map_text(value, lambda _, text: pattern.sub("[REDACTED]", text))
+
+
+class TableCommit(NamedTuple):
+    time: int  # In milliseconds.
+    version: int | None  # Only a Delta table has one.
 
 
 class LocalRunOptions(NamedTuple):
@@ -79,7 +85,7 @@ class RunContext:
         self.secrets = SecretValues(workspace)
         self.parameters: dict[str, str] = {}
         self.finished: dict[str, tuple[JsonObject, RunOutcome]] = {}
-        self.updated_tables: set[str] = set()
+        self.updated_tables: dict[str, TableCommit] = {}
         self._lock = threading.RLock()
         self._unsaved: dict[int, JsonObject] = {}
         self._links: dict[str, str] = {}
@@ -92,6 +98,14 @@ class RunContext:
         with self.changing(self.run):
             if text not in notes:
                 notes.append(text)
+
+    def table_updated(self, name: str) -> None:
+        from dabwright.local.spark.catalog import Catalog
+
+        entry = Catalog(str(self.workspace.directory)).entry(tuple(name.split(".")))
+        log = Path(entry.location).glob("_delta_log/*.json") if entry and entry.location else ()
+        versions = [int(file.stem) for file in log if file.stem.isdecimal()]
+        self.updated_tables[name] = TableCommit(now(), max(versions, default=None))
 
     def plain_link(self, folder: str) -> str:
         """A link to a folder, for this run, whose own path has no space or accent."""

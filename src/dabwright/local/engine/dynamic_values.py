@@ -1,4 +1,4 @@
-"""Dynamic value references, such as `{{job.run_id}}` and `{{tasks.load.values.rows}}`."""
+"""What a local run puts in place of `{{job.run_id}}`, `{{tasks.load.values.rows}}` and the like."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from dabwright.local.engine.context import TableCommit
 from dabwright.local.engine.outcomes import RunOutcome, TaskFailure
 from dabwright.model.diagnostics import did_you_mean
+from dabwright.model.dynamic_values import (
+    DYNAMIC_VALUE,
+    misspelling,
+    names_in,
+)
 from dabwright.model.plain_data import JsonObject, map_text
-
-_PART = r"(?:[\w-]+|`[^`]+`|\[[^\[\]]+\])"
-_REFERENCE = re.compile(rf"\{{\{{\s*({_PART}(?:\.{_PART})*)\s*\}}\}}")
-# An unknown name in one of these is an error. Any other text in braces is left as it is.
-_NAMESPACES = ("job", "task", "tasks", "workspace", "input")
 
 
 class DynamicValues:
@@ -29,18 +30,26 @@ class DynamicValues:
         return DynamicValues({**self._values, **values}, self._finished)
 
     def fill(self, value: Any) -> Any:
-        return map_text(value, lambda _, text: _REFERENCE.sub(self._replace, text))
+        return map_text(value, lambda _, text: re.sub(DYNAMIC_VALUE, self._replace, text))
 
     def _replace(self, found: re.Match[str]) -> str:
-        name = re.sub(r"[`\[\]]", "", found[1])
-        namespace, _, rest = name.partition(".")
-        values = self._finished(rest.partition(".")[0]) if namespace == "tasks" else self._values
+        names = names_in(found)
+        if not names or names[0] == "backfill":  # A local run is never a backfill.
+            return found[0]
+        if hint := misspelling(names):
+            raise TaskFailure(f"{found[0]} has no value in this run", hint=hint)
+        name = ".".join(names)
+        if names[:3] == ("job", "trigger", "table_update"):  # The case of a table's name does not count.
+            name = name.lower()
+        values = self._finished(names[1]) if names[0] == "tasks" else self._values
         if name in values:
             return as_text(values[name])
-        if namespace not in _NAMESPACES:
+        if names[:2] == ("job", "trigger"):  # It belongs to a trigger, or a table, that did not start this run.
+            return ""
+        if len(names) == 1 and name != "input":  # A task's own value, outside any task.
             return found[0]
         hint = did_you_mean(name, values)
-        if namespace == "tasks" and not hint:
+        if names[0] == "tasks" and not hint:
             hint = "the task must be upstream of this one, be part of this run, and have set the value."
         raise TaskFailure(f"{found[0]} has no value in this run", hint=hint)
 
@@ -58,21 +67,19 @@ def flatten(name: str, value: object) -> JsonObject:
     return values
 
 
-def job_values(run: JsonObject, host: str, updated_tables: list[str]) -> JsonObject:
-    moment = datetime.fromtimestamp(run["start_time"] / 1000, UTC)
-    time = {
-        "iso_date": moment.date().isoformat(),
-        "iso_datetime": moment.replace(tzinfo=None).isoformat(timespec="milliseconds"),
-        "iso_weekday": moment.isoweekday(),
-        "is_weekday": moment.isoweekday() < 6,
-        "timestamp_ms": run["start_time"],
-        **{part: getattr(moment, part) for part in ("year", "month", "day", "hour", "minute", "second")},
+def job_values(run: JsonObject, host: str, updated_tables: Mapping[str, TableCommit]) -> JsonObject:
+    time = _time_values(run["start_time"])
+    commits = {
+        name: {
+            "commit_timestamp": _time_values(commit.time),
+            "version": "" if commit.version is None else commit.version,
+        }
+        for name, commit in updated_tables.items()
     }
     trigger = {
         "type": run["trigger"].lower(),
         "time": time,
-        "file_arrival": {"location": ""},
-        "table_update": {"updated_tables": updated_tables},
+        "table_update": {"updated_tables": list(commits), **commits},
     }
     job = {"id": run.get("job_id", ""), "name": run["run_name"], "run_id": run["run_id"], "repair_count": 0}
     return {
@@ -113,4 +120,16 @@ def _run_values(run: JsonObject) -> JsonObject:
         "run_id": run["run_id"],
         "execution_count": run["attempt_number"] + 1,
         "notebook_path": run.get("notebook_task", {}).get("notebook_path", ""),
+    }
+
+
+def _time_values(milliseconds: int) -> JsonObject:
+    moment = datetime.fromtimestamp(milliseconds / 1000, UTC)
+    return {
+        "iso_date": moment.date().isoformat(),
+        "iso_datetime": moment.replace(tzinfo=None).isoformat(timespec="milliseconds"),
+        "iso_weekday": moment.isoweekday(),
+        "is_weekday": moment.isoweekday() < 6,
+        "timestamp_ms": milliseconds,
+        **{part: getattr(moment, part) for part in ("year", "month", "day", "hour", "minute", "second")},
     }

@@ -6,13 +6,13 @@ import queue
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.local.engine.conditions import TaskGraph, reason_not_to_run
-from dabwright.local.engine.context import RunContext
+from dabwright.local.engine.context import RunContext, TableCommit
 from dabwright.local.engine.dynamic_values import DynamicValues, as_text, finished_task_values, job_values
 from dabwright.local.engine.locks import first_free
 from dabwright.local.engine.outcomes import SKIPPED, SUCCEEDED, RunOutcome, TaskFailure, active_state, has_ended, now
@@ -31,7 +31,7 @@ class RunTrigger(NamedTuple):
     trigger: str = "ONE_TIME"
     callers: tuple[int, ...] = ()  # The jobs whose `run_job_task` leads here.
     stop: Cancellation | None = None
-    updated_tables: tuple[str, ...] = ()
+    updated_tables: Mapping[str, TableCommit] = {}
 
 
 class RunFolder:
@@ -189,7 +189,7 @@ class JobRun:
             return finished_task_values(*context.finished[key]) if key in context.finished else {}
 
         host = context.workspace.credentials()["DATABRICKS_HOST"]
-        references = DynamicValues(job_values(context.run, host, list(self._cause.updated_tables)), finished)
+        references = DynamicValues(job_values(context.run, host, self._cause.updated_tables), finished)
         defaults = {item["name"]: item.get("default", "") for item in context.job.get("parameters", ())}
         given = context.request.get("job_parameters", {})
         context.parameters = references.fill({name: as_text(value) for name, value in (defaults | given).items()})

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from dabwright.local.engine.context import TableCommit
 from dabwright.local.engine.job_run import JobRun, RunFolder, RunTrigger
 from dabwright.local.engine.locks import first_free
 from dabwright.local.engine.outcomes import RunOutcome, final_state, has_ended
 from dabwright.local.engine.stopping import Cancellation
 from dabwright.local.engine.workspace import Refused, Workspace
 from dabwright.model.plain_data import JsonObject
+
+_Commits = dict[str, TableCommit]  # The latest of each table.
 
 _ORPHANED = RunOutcome("FAILED", "The process that was running it has died.", "INTERNAL_ERROR")
 
@@ -103,23 +106,23 @@ class TriggerChain:
     """Paused triggers count too, since development mode pauses them all and the user asked."""
 
     def __init__(self) -> None:
-        self._waiting: dict[int, set[str]] = {}
+        self._waiting: dict[int, _Commits] = {}
         self._lock = threading.Lock()
 
-    def fired(self, jobs: Mapping[int, JsonObject], updated: Set[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    def fired(self, jobs: Mapping[int, JsonObject], updated: _Commits) -> Iterator[tuple[int, _Commits]]:
         """Each job that these updates start, with the tables that changed since it last started."""
         for job_id, job in jobs.items():
             for trigger in (job.get("trigger", {}), *job.get("triggers", ())):
                 settings = trigger.get("table_update") or trigger.get("table") or {}
                 watched = {name.replace("`", "").lower() for name in settings.get("table_names", ())}
-                if watched & updated and (tables := self._record(job_id, watched, updated, settings)):
+                if watched & updated.keys() and (tables := self._record(job_id, watched, updated, settings)):
                     yield job_id, tables
                     break
 
-    def _record(self, job_id: int, watched: set[str], updated: Set[str], settings: JsonObject) -> tuple[str, ...]:
+    def _record(self, job_id: int, watched: set[str], updated: _Commits, settings: JsonObject) -> _Commits:
         with self._lock:
-            seen = self._waiting.setdefault(job_id, set())
-            seen |= watched & updated
-            if settings.get("condition") == "ALL_UPDATED" and not watched <= seen:
-                return ()
-            return tuple(sorted(self._waiting.pop(job_id)))
+            seen = self._waiting.setdefault(job_id, {})
+            seen |= {name: commit for name, commit in updated.items() if name in watched}
+            if settings.get("condition") == "ALL_UPDATED" and not watched <= seen.keys():
+                return {}
+            return dict(sorted(self._waiting.pop(job_id).items()))

@@ -6,11 +6,11 @@ import importlib
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from typing import Any
 
+from dabwright.host.shells import find_shell
 from dabwright.local.task.channel import Unsupported
 from dabwright.local.task.runtime import Runtime, display
 
@@ -79,7 +79,7 @@ def _pip(arguments: list[str], runtime: Runtime) -> None:
 
 
 def _shell(script: str, runtime: Runtime) -> None:
-    shell = shutil.which("bash")
+    shell = find_shell("bash")
     if not shell:
         raise Unsupported("shell cells need bash")
     strict = re.match(r"-e\b", script)

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, Undefined, nodes, pass_environment
 
+from dabwright.model.dynamic_values import ANY_NAME, OPEN, SINGLE_WORDS, VALUES, Members
 from dabwright.sources.templates.sandbox import Sandbox
 
 _FILTER = "_databricks_reference"
@@ -16,20 +17,24 @@ _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _EXPRESSION = rf"\{{\{{(?:{_STRING}|[^\"'{{}}\n])*+\}}\}}"
 _BUILT = rf"\$\{{[\w.\[\]-]+\}}|{_EXPRESSION}"  # A name may be put together by the bundle, or by the template.
 _NAME = rf"(?:`[^`\n]+`|(?:[\w-]|{_BUILT})++)"
-_TIME = r"(?:iso_date|iso_datetime|iso_weekday|is_weekday|year|month|day|hour|minute|second|timestamp_ms)"
+
+
+def _one_of(members: Members) -> str:
+    """A pattern for each value below these names."""
+    branches = []
+    for name, below in members.items():
+        # A trigger's values grow with each new kind, and `validate` warns of one that it does not know.
+        rest = rf"(?:\.{_NAME})+" if below is OPEN or name == "trigger" else rf"\.{_one_of(below)}" if below else ""
+        branches.append((_NAME if name == ANY_NAME else name) + rest)
+    return f"(?:{'|'.join(branches)})"
+
+
 _REFERENCES = "|".join(
     (
         rf"secrets/(?:[\w.@/-]|{_BUILT})++",
-        rf"job\.(?:id|name|run_id|repair_count|start_time\.{_TIME}|parameters\.(?:{_NAME}|\.)++)",
-        rf"job\.trigger\.{_NAME}(?:\.{_NAME})*",
-        r"task\.(?:name|run_id|execution_count|notebook_path)",
-        rf"tasks\.{_NAME}\.(?:run_id|result_state|error_code|execution_count|notebook_path)",
-        rf"tasks\.{_NAME}\.(?:values|output)(?:\.{_NAME})+",
-        r"workspace\.(?:id|url)",
-        rf"backfill\.{_TIME}",
-        rf"input(?:\.{_NAME})+",
+        _one_of(VALUES),
         # With spaces, one of these words is more likely a template's own name, and then must be defined.
-        r"(?<! )(?:input|job_id|run_id|parent_run_id|start_date|start_time|task_key|task_retry_count)",
+        rf"(?<! )(?:{'|'.join(SINGLE_WORDS)})",
     )
 )
 # The other branches step over the places where a reference is only quoted. Each also ends at the end of the text,
