@@ -57,5 +57,5 @@ def dabwright_process(cwd, *arguments, **options):
     """Run it as a process of its own, for signals, races and inherited streams."""
     command = [sys.executable, "-m", "dabwright", *map(str, arguments)]
     done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=300, **options)
-    assert "Traceback (most recent call last)" not in done.stderr or "run" in command, done.stderr
+    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
     return Result(done.returncode, done.stdout, done.stderr)
