@@ -3,6 +3,8 @@
 python tools/dev.py demo           deploy examples/orders to the embedded workspace, and run its jobs
 python tools/dev.py test [ARG...]  run the tests; the arguments go to pytest
 python tools/dev.py lint           run the linter, the type checker and the import check
+python tools/dev.py coverage       run the tests, and report which lines and branches they reach
+python tools/dev.py record         record again what the official CLI in DATABRICKS_CLI does
 python tools/dev.py smoke [ARG...] try dabwright on a real workspace: see docs/testing.md
 """
 
@@ -56,6 +58,16 @@ def main(task: str = "", *arguments: str) -> None:
     elif task == "test":
         install("dev")
         run("pytest", *(arguments or ("--numprocesses=auto", "--quiet")))
+    elif task == "coverage":
+        install("dev")
+        # The contexts say which tests reach each line, for tools/mutate.py.
+        measuring = ("--cov=src", "--cov-branch", "--cov-context=test")
+        run("pytest", *measuring, *(arguments or ("--numprocesses=auto", "--quiet")))
+    elif task == "record":
+        if not os.environ.get("DATABRICKS_CLI"):
+            sys.exit("Set DATABRICKS_CLI to the path of the official CLI.")
+        install("dev")
+        run("pytest", "tests/deploy/test_recordings.py", "--record", "--quiet", *arguments)
     elif task == "smoke":
         install("mutators")
         run("python", "tools/smoke_test.py", *arguments)
