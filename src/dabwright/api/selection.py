@@ -67,7 +67,7 @@ class Selection(NamedTuple):
         if self.all_targets and bundle.targets:
             for name in bundle.targets:
                 yield first if name == bundle.target else self._called(folder, name, call)
-        elif not (self.recursive and any(found.id == "unknown-target" for found in bundle.diagnostics)):
+        elif not (self.recursive and bundle.lacks_target):
             yield first
 
     def _called(self, folder: Path, target: str | None, call: Callable[[Project], Result]) -> TargetResult[Result]:
