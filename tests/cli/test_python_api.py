@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 from support.bundles import write_bundle
 from support.commands import write_files
@@ -52,10 +50,3 @@ def test_a_new_standard_stops_a_deploy_but_not_a_look_or_a_clean_up(tmp_path):
             project.deploy()
         assert [job.key for job in project.summary()] == ["greet"]
         project.destroy(auto_approve=True)
-
-
-def test_the_callers_garbage_collector_is_left_as_it_was(tmp_path):
-    before = gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()
-    with dabwright.Project(write_bundle(tmp_path, JOB, FILES), offline=True) as project:
-        project.compute()
-    assert (gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()) == before

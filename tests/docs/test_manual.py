@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from importlib.util import find_spec
 
 import pytest
@@ -60,14 +61,12 @@ def test_getting_started_from_top_to_bottom(examples):
     assert "timeout_seconds: 7200" in "".join(p.read_text("utf-8") for p in root.glob("rendered/prd/**/*.yml"))
 
 
-def test_the_tests_on_the_api_page_pass(examples, monkeypatch):
-    monkeypatch.chdir(examples.parent)
-    names = {}
-    exec(blocks(ROOT / "docs/python-api.md", "python")[0], names)
-    tests = [function for name, function in names.items() if name.startswith("test_")]
-    assert tests
-    for test in tests:
-        test()
+def test_the_tests_on_the_api_page_pass(examples):
+    code = "\n".join(blocks(ROOT / "docs/python-api.md", "python"))
+    (examples.parent / "test_page.py").write_text(code, encoding="utf-8")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "dabwright.testing", "test_page.py"]
+    done = subprocess.run(command, cwd=examples.parent, capture_output=True, text=True)
+    assert f"{code.count('def test_')} passed" in done.stdout, done.stdout
 
 
 def test_every_command_in_the_manual_is_one_that_the_parser_takes():

@@ -67,7 +67,9 @@ def test_a_built_in_starter_validates_with_no_warning_and_deploys(tmp_path, name
 @pytest.mark.skipif(not importlib.util.find_spec("pysail"), reason="needs the spark extra")
 def test_a_new_projects_own_tests_pass(tmp_path):
     assert dabwright(tmp_path, "init", "medallion").ok
-    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path / "my_project", capture_output=True)
+    # An install that is older than the entry point does not load the plugin by itself.
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "dabwright.testing"]
+    done = subprocess.run(command, cwd=tmp_path / "my_project", capture_output=True)
     assert b"5 passed" in done.stdout, done.stdout.decode()
 
 

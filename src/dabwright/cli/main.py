@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from dabwright.api.errors import translated_errors
 from dabwright.cli.terminal import Terminal
+from dabwright.host.isolation import own_process
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.version import __version__
 
@@ -143,6 +144,7 @@ def _signals_for(name: str) -> AbstractContextManager[None]:
 
 
 def run_and_exit() -> NoReturn:
+    own_process()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

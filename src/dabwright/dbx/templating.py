@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import glob
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager, redirect_stdout
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -16,22 +16,47 @@ from jinja2 import Undefined
 from dabwright.dbx.dialect import DBX_YAML
 from dabwright.dbx.template_inputs import TemplateInputs, newest_file
 from dabwright.host.files import read_text
+from dabwright.host.isolation import as_script
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_OCTAL, DBX_UNDEFINED
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Layer, Location
 from dabwright.sources.templates.output import Piece, TemplateSource, describe_turn
 from dabwright.sources.templates.sandbox import Sandbox
-from dabwright.sources.templates.variable_files import as_script, read_variable_file
+from dabwright.sources.templates.variable_files import read_variable_file, with_python_files
 from dabwright.sources.yaml_reader import read_yaml
 
 _CUSTOM_FUNCTIONS = ".dbx/_custom_jinja_functions.py"
 _LAYER = Layer("template")
+_Render = Callable[[Bundle, TemplateInputs], TemplateSource]
 
 
 def render_as_dbx(bundle: Bundle, path: Path, inputs: TemplateInputs, text: str | None = None) -> TemplateSource:
     """`text`, if given, stands in for the content of the file."""
+    variables = Path(bundle.options.jinja_variables_file or "")
+    has_python = variables.suffix == ".py" or (bundle.root / _CUSTOM_FUNCTIONS).is_file()
+    return _render(bundle, partial(_as_dbx, path=path, text=text), inputs, has_python)
 
+
+def render_home_made(bundle: Bundle, path: Path, variables: Path, inputs: TemplateInputs) -> TemplateSource:
+    return _render(bundle, partial(_home_made, path=path, variables=variables), inputs, variables.suffix == ".py")
+
+
+def _render(bundle: Bundle, render: _Render, inputs: TemplateInputs, has_python: bool) -> TemplateSource:
+    if not has_python:
+        return render(bundle, inputs)
+    source, noted = with_python_files(bundle, partial(_in_project, render=render, inputs=inputs))
+    vars(inputs).update(vars(noted))
+    return source
+
+
+def _in_project(bundle: Bundle, render: _Render, inputs: TemplateInputs) -> tuple[TemplateSource, TemplateInputs]:
+    """The project's own functions run while a template renders. They open relative paths, and may print."""
+    with chdir(bundle.root), as_script([bundle.root], bundle.environment):
+        return render(bundle, inputs), inputs
+
+
+def _as_dbx(bundle: Bundle, inputs: TemplateInputs, path: Path, text: str | None) -> TemplateSource:
     def get_last_modified_file(directory: str, extension: str) -> str:
         pattern = f"{glob.escape(Path(directory).as_posix())}/*.{extension}"
         name = newest_file(bundle.root, pattern) or pattern  # The build may still make it.
@@ -43,31 +68,22 @@ def render_as_dbx(bundle: Bundle, path: Path, inputs: TemplateInputs, text: str 
         sandbox.texts[path] = text
     sandbox.globals["dbx"] = SimpleNamespace(get_last_modified_file=get_last_modified_file)
     names = {"env": _WatchedEnvironment(bundle.environment, inputs.variables), "var": _read_var(bundle)}
-    with _in_project(bundle):
-        if (custom := bundle.root / _CUSTOM_FUNCTIONS).is_file():
-            sandbox.globals["custom"] = SimpleNamespace(**read_variable_file(bundle, custom))
-            inputs.python_files.append(custom)
-        pieces = sandbox.render(path, names)
+    if (custom := bundle.root / _CUSTOM_FUNCTIONS).is_file():
+        sandbox.globals["custom"] = SimpleNamespace(**read_variable_file(bundle, custom))
+        inputs.python_files.append(custom)
+    pieces = sandbox.render(path, names)
     for name, place in _undefined(pieces).items():
         hint = "define it, or give it a `| default(...)`. Put Databricks' own {{...}} inside {% raw %}."
         bundle.report(DBX_UNDEFINED, f"{name} is undefined, so it renders as empty text, as in dbx", place, hint=hint)
     return TemplateSource(str(path), _LAYER, pieces)
 
 
-def render_home_made(bundle: Bundle, path: Path, variables: Path, inputs: TemplateInputs) -> TemplateSource:
-    with _in_project(bundle):
-        names = read_variable_file(bundle, variables, dialect=DBX_YAML)
-        pieces = _sandbox(bundle, path, trim_blocks=True, lstrip_blocks=True).render(path, names)
+def _home_made(bundle: Bundle, inputs: TemplateInputs, path: Path, variables: Path) -> TemplateSource:
+    names = read_variable_file(bundle, variables, dialect=DBX_YAML)
+    pieces = _sandbox(bundle, path, trim_blocks=True, lstrip_blocks=True).render(path, names)
     inputs.python_files += [variables] if variables.suffix == ".py" else []
     inputs.undefined |= _undefined(pieces)
     return TemplateSource(str(path), _LAYER, pieces)
-
-
-@contextmanager
-def _in_project(bundle: Bundle) -> Iterator[None]:
-    """The project's own functions run while a template renders. They open relative paths, and may print."""
-    with chdir(bundle.root), as_script([bundle.root], bundle.environment), redirect_stdout(sys.stderr):
-        yield
 
 
 def _sandbox(bundle: Bundle, path: Path, **options: bool) -> Sandbox:

@@ -26,19 +26,18 @@ _KINDS = {bool: "bool", int: "int", float: "float"}
 _LATER = "${later."  # No such root exists, so interpolation leaves these references alone.
 
 
-def template_names(bundle: Bundle) -> dict[str, Any]:
+def own_names(bundle: Bundle) -> dict[str, Any]:
     early = _resolve_early(bundle)
     # `render` must find each secret again to keep it out of what it writes, so there a template cannot change one.
     secrets = bundle.secrets if bundle.portable else {}
     settings = {"name": early.name, "target": early.target, "mode": early.mode}
     values = {name: _variable(name, node, secrets) for name, node in early.config.entries("variables").items()}
     environment = {name: _guarded(value, name, secrets) for name, value in bundle.environment.items()}
-    own = {
+    return {
         "bundle": Namespace(settings, "templates cannot see bundle.{}", "write ${{bundle.{}}}, which resolves later."),
         "var": Namespace(values, 'there is no variable "{}"', "declare it under variables, in a plain YAML file."),
         "env": Namespace(environment, "the environment variable {} is not set", "set it, or add `| default(...)`."),
     }
-    return _data(bundle, own) | own
 
 
 def _resolve_early(bundle: Bundle) -> Bundle:
@@ -100,7 +99,7 @@ def _guarded(written: str, name: str, secrets: dict[str, str]) -> str | Opaque:
     return text
 
 
-def _data(bundle: Bundle, reserved: dict[str, Any]) -> dict[str, Any]:
+def data_names(bundle: Bundle, reserved: dict[str, Any]) -> dict[str, Any]:
     """A later file's name replaces an earlier one's."""
     names: dict[str, Any] = {}
     for entry in bundle.settings.items("templates", "data"):

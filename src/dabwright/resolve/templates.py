@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
+from typing import Any
+
 from dabwright.checks import official
 from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle
@@ -34,10 +38,19 @@ def add_templates(bundle: Bundle) -> None:
 
 def render_templates(bundle: Bundle, names: list[str]) -> dict[str, Node]:
     """What each template of a loaded bundle yields for the chosen target. One that fails is reported and left out."""
-    from dabwright.resolve.template_names import template_names
+    from dabwright.resolve.template_names import own_names
+    from dabwright.sources.templates.variable_files import with_python_files
+
+    render = partial(_render, names=names, own=own_names(bundle))
+    has_python = any(Path(entry.text()).suffix == ".py" for entry in bundle.settings.items("templates", "data"))
+    return with_python_files(bundle, render) if has_python else render(bundle)
+
+
+def _render(bundle: Bundle, names: list[str], own: dict[str, Any]) -> dict[str, Node]:
+    from dabwright.resolve.template_names import data_names
     from dabwright.sources.templates.bundle_rules import read_template
 
-    visible = template_names(bundle)
+    visible = data_names(bundle, own) | own
     boundary = find_work_tree(bundle.root) or bundle.root
     rendered = {}
     for name in names:

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from dabwright.model.origins import Layer, Location, Source
 
-LITERAL = object()  # In place of a value, for text that stands in the template itself.
+
+class _Marker(Enum):
+    LITERAL = auto()
+
+
+LITERAL = _Marker.LITERAL  # In place of a value, for text that stands in the template itself.
 
 _LONGEST_ITEM = 60
 _NAMING_KEYS = ("name", "key", "id")
@@ -29,6 +35,14 @@ class Turn(NamedTuple):
     number: int
     outer: Turn | None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The item may be any object of the project's own, so another process gets only its description."""
+        return Turn, (self.names, _Described(_describe_item(self.item, self.number)), self.number, self.outer)
+
+
+class _Described(str):
+    pass
+
 
 class Piece(NamedTuple):
     text: str
@@ -36,6 +50,11 @@ class Piece(NamedTuple):
     file: TemplateFile
     line: int
     turn: Turn | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets what it takes to locate the text, and not the value."""
+        value = LITERAL if self.value is LITERAL else None
+        return Piece, (str.__str__(self.text), value, self.file, self.line, self.turn)
 
 
 class Written(str):
@@ -68,6 +87,8 @@ def describe_turn(turn: Turn | None) -> str:
 
 def _describe_item(item: Any, number: int) -> str:
     """A long value is left out rather than cut, since half a secret could not be masked."""
+    if type(item) is _Described:
+        return item
     if isinstance(item, tuple) and item:
         return f"({_describe_item(item[0], number)}, ...)"
     if isinstance(item, Mapping) and item:

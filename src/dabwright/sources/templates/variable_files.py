@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import os
 import runpy
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from traceback import walk_tb
-from typing import Any
+from typing import Any, TypeVar
 
 from dabwright.host.fileset import FileSet
 from dabwright.host.git import find_work_tree
+from dabwright.host.isolation import as_script, isolated
 from dabwright.host.processes import require_code_allowed
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import Place, failure
+from dabwright.model.diagnostics import DabwrightError, Place, failure
 from dabwright.model.origins import Location
 from dabwright.model.secrets import looks_secret
 from dabwright.model.tree import Node
 from dabwright.sources.coercion import kind_name
 from dabwright.sources.yaml_reader import BUNDLE_YAML, Dialect, read_yaml
+
+Result = TypeVar("Result")
 
 
 class SpeltNumber:
@@ -53,10 +54,36 @@ def template_data(node: Node) -> Any:
     return number
 
 
+def with_python_files(bundle: Bundle, render: Callable[[Bundle], Result]) -> Result:
+    """Do a rendering that reads Python variable files. Templates call their functions, so all of it is `isolated`.
+
+    `render` gets a bundle with no tree. The files that it reads and what it reports are added to the real one.
+    """
+    stand_in = Bundle(bundle.root, bundle.options, bundle.environment)
+    stand_in.settings, stand_in.severities = bundle.settings, bundle.severities
+    result, stand_in = isolated(partial(_rendered, stand_in, render))
+    bundle.files += stand_in.files
+    bundle.file_secrets |= stand_in.file_secrets
+    bundle.diagnostics += stand_in.diagnostics
+    if isinstance(result, DabwrightError):
+        raise result
+    return result
+
+
+def _rendered(bundle: Bundle, render: Callable[[Bundle], Result]) -> tuple[Result | DabwrightError, Bundle]:
+    try:
+        return render(bundle), bundle
+    except DabwrightError as error:  # Its text may hold a secret that was just read, so the bundle goes back too.
+        return error, bundle
+
+
 def read_variable_file(
     bundle: Bundle, path: Path, named_at: Place = None, dialect: Dialect = BUNDLE_YAML
 ) -> dict[str, Any]:
-    """The top-level keys of a YAML or JSON file, or the public names of a Python file, which is run."""
+    """The top-level keys of a YAML or JSON file, or the public names of a Python file, which is run.
+
+    A Python file can be read only inside `with_python_files`.
+    """
     if not path.is_file():
         raise failure("missing-file", f"the variable file {path} does not exist", named_at, hint="check its path.")
     if path.suffix not in (".yml", ".yaml", ".json", ".py"):
@@ -99,7 +126,7 @@ def _read_data(path: Path, dialect: Dialect) -> dict[str, Any]:
 
 def _run_python(path: Path, bundle: Bundle) -> dict[str, Any]:
     try:
-        with as_script([path.parent, bundle.root], bundle.environment), redirect_stdout(sys.stderr):
+        with as_script([path.parent, bundle.root], bundle.environment):
             names = runpy.run_path(str(path), run_name=path.stem)
     except (Exception, SystemExit) as error:
         lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == str(path)]
@@ -108,27 +135,3 @@ def _run_python(path: Path, bundle: Bundle) -> dict[str, Any]:
         hint = "it runs in dabwright's own Python, with the environment of this command."
         raise failure("variable-file", summary, Location(str(path), line), hint=hint) from None
     return {name: value for name, value in names.items() if not name.startswith("_")}
-
-
-@contextmanager
-def as_script(folders: list[Path], environment: Mapping[str, str]) -> Iterator[None]:
-    """The file sees the bundle's environment and can import from the folders. Nothing of that outlasts it."""
-    saved_environment, saved_path, saved_modules = dict(os.environ), sys.path[:], set(sys.modules)
-    wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    _set_environment(environment)
-    sys.path[:0] = map(str, folders)
-    try:
-        yield
-    finally:
-        sys.path[:], sys.dont_write_bytecode = saved_path, wrote_bytecode
-        _set_environment(saved_environment)
-        for name in set(sys.modules) - saved_modules:
-            top = name.partition(".")[0]
-            if any((folder / top).is_dir() or (folder / f"{top}.py").is_file() for folder in folders):
-                del sys.modules[name]
-
-
-def _set_environment(environment: Mapping[str, str]) -> None:
-    for name in os.environ.keys() - environment.keys():
-        del os.environ[name]
-    os.environ.update({name: value for name, value in environment.items() if os.environ.get(name) != value})

@@ -1,0 +1,143 @@
+"""The API leaves the calling process as it found it, at every moment."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+from support.bundles import write_bundle
+from support.commands import dabwright_process
+from support.dbx_projects import NOTEBOOK_TASK, with_workflows
+
+import dabwright
+
+HELPER = "import os\nprint('chatter')\nNAME = '{name}-' + os.environ['TEAM']\nos.environ['LEAK'] = '1'\n"
+DATA = """
+import dataclasses, helper
+
+@dataclasses.dataclass
+class Table:
+    name: str
+
+tables = [Table("orders")]
+label = lambda table: f"{helper.NAME}-{table.name}"
+"""
+TEMPLATE = """
+resources:
+  jobs:
+{% for table in tables %}
+    {{ table.name }}:
+      name: {{ label(table) }}
+      environments: [{environment_key: default, spec: {environment_version: "4"}}]
+      tasks: [{task_key: go, environment_key: default, spark_python_task: {python_file: task.py}}]
+{% endfor %}
+"""
+
+
+def templated(root, name, data=DATA):
+    files = {
+        "dabwright.yml": "templates: {data: [data.py]}",
+        "data.py": data,
+        "helper.py": HELPER.format(name=name),
+        "jobs.yml.j2": TEMPLATE,
+        "task.py": f"import os\nif not os.environ: os.environ['{name}'], '\\d'\n",
+    }
+    return write_bundle(root / name, "include: [jobs.yml.j2]", files)
+
+
+def dbx(root, name):
+    custom = "import helper\ndef label():\n    return f'{helper.NAME}-' + open('TABLE').read()\n"
+    files = {".dbx/_custom_jinja_functions.py": custom, "helper.py": HELPER.format(name=name), "TABLE": "orders"}
+    job = f"- name: {{{{ custom.label() }}}}\n  tasks: [{NOTEBOOK_TASK}]"
+    return with_workflows(root / name, job, files, name="conf/deployment.yml.j2")
+
+
+def process_state():
+    return {
+        "collector": (gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()),
+        "environment": dict(os.environ._data),
+        "imports": (sys.path[:], sys.dont_write_bytecode, "helper" in sys.modules),
+        "folder": os.getcwd(),
+        "streams": (sys.stdin, sys.stdout, sys.stderr),
+        "signals": (signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), sys.unraisablehook),
+        "logging": (logging.root.handlers[:], logging.root.level),
+        "warnings": id(warnings.filters),
+    }
+
+
+@contextmanager
+def changes_noted(changed):
+    """Compares the state whenever this thread enters a function of dabwright for the first time, and at the end."""
+    before, seen = process_state(), set()
+
+    def compare(where):
+        changed.update(f"{name} in {where}" for name, value in process_state().items() if value != before[name])
+
+    def on_call(frame, event, _):
+        if frame.f_code not in seen and frame.f_globals.get("__name__", "").startswith(("dabwright", "ast")):
+            seen.add(frame.f_code)
+            compare(frame.f_code.co_qualname)
+
+    sys.setprofile(on_call)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+    compare("the end")
+    assert len(seen) > 100
+
+
+def test_threads_resolve_different_bundles_at_once(tmp_path):
+    roots = [templated(tmp_path, "a"), templated(tmp_path, "b"), dbx(tmp_path, "c"), dbx(tmp_path, "d")]
+    together, changed = threading.Barrier(len(roots)), set()
+
+    def job_names(root):
+        project = dabwright.Project(root, offline=True, environment={"TEAM": root.name.upper()})
+        with changes_noted(changed), project:
+            together.wait(60)
+            return [job["name"] for job in project.resolve().jobs.values()]
+
+    with ThreadPoolExecutor(len(roots)) as threads:
+        names = list(threads.map(job_names, roots))
+    assert names == [["a-A-orders"], ["b-B-orders"], ["c-C-orders"], ["d-D-orders"]]
+    assert changed == set()
+
+
+def test_a_deploy_and_a_run_change_nothing_and_leave_no_thread(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAM", "data")
+    root, changed, threads = templated(tmp_path, "a"), set(), set(threading.enumerate())
+    with changes_noted(changed), dabwright.Project(root, local=True) as project:
+        project.deploy()
+        assert project.run("orders").succeeded
+        project.destroy(auto_approve=True)
+    assert changed == set()
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(5)
+        assert not thread.is_alive(), thread
+
+
+@pytest.mark.parametrize("make", [templated, dbx])
+def test_the_command_which_needs_no_child_process_gives_the_same(tmp_path, monkeypatch, capsys, make):
+    monkeypatch.setenv("TEAM", "data")
+    root = make(tmp_path, "a")
+    printed = dabwright_process(root, "validate", "--offline", "-o", "json").ok
+    assert dabwright.Project(root, offline=True).validate().config.plain() == printed.json
+    assert "chatter" in printed.stderr
+    assert tuple(capsys.readouterr()) == ("", "chatter\n")
+
+
+def test_origins_come_back_from_the_child_process(tmp_path):
+    bundle = dabwright.Project(templated(tmp_path, "a"), offline=True, environment={"TEAM": "A"}).resolve()
+    place = bundle.config.get("resources", "jobs", "orders", "name").location
+    assert (os.path.basename(place.file), place.line, place.context) == ("jobs.yml.j2", 5, "table = item 1")
+
+
+def test_project_code_that_ends_its_process_does_not_end_the_callers(tmp_path):
+    with pytest.raises(dabwright.DabwrightError, match="ended its process, with exit status 7"):
+        dabwright.Project(templated(tmp_path, "a", "import os\nos._exit(7)"), offline=True).resolve()
