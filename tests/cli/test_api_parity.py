@@ -56,7 +56,7 @@ class Reached(BaseException):
 @pytest.mark.parametrize("words", CALLS)
 def test_the_command_makes_the_call_that_the_manual_gives(words, tmp_path, monkeypatch):
     code = attrgetter(CALLS[words])(dabwright).__wrapped__.__code__
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"value")))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"value"), "utf-8"))
     write_bundle(tmp_path, JOB)
 
     def stop_there(frame, event, _):

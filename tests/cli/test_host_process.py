@@ -93,6 +93,7 @@ def changes_noted(changed):
     assert len(seen) > 100
 
 
+@pytest.mark.filterwarnings("error")
 def test_threads_resolve_different_bundles_at_once(tmp_path):
     roots = [templated(tmp_path, "a"), templated(tmp_path, "b"), dbx(tmp_path, "c"), dbx(tmp_path, "d")]
     together, changed = threading.Barrier(len(roots)), set()

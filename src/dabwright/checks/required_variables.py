@@ -10,7 +10,6 @@ import ast
 import os
 import re
 import sys
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -143,9 +142,10 @@ class _Reader:
 def _parsed(source: str) -> list[ast.stmt]:
     if re.search(r"(?m)^\s*%(env|set_env|dotenv|run)\b", source):
         raise _CannotKnow
+    # Python warns of an escape such as \d, and silencing that would change the filters of every thread.
+    source = re.sub(r"""(\\[\\'"abfnrtvxNuU0-7\r\n])|\\""", lambda escape: escape[1] or "_", source)
     try:
-        with warnings.catch_warnings(action="ignore"):  # Such as an invalid escape in the user's strings.
-            return ast.parse(re.sub(r"(?m)^([ \t]*)[%!][a-zA-Z].*", r"\1pass", source)).body
+        return ast.parse(re.sub(r"(?m)^([ \t]*)[%!][a-zA-Z].*", r"\1pass", source)).body
     except (SyntaxError, ValueError, MemoryError):
         raise _CannotKnow from None
 
