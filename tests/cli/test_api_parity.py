@@ -111,6 +111,10 @@ def test_plans_and_summaries_are_what_the_commands_print(tmp_path, workspace, mo
         assert project.launch("renamed", trace=True).succeeded
     with dabwright.Project(root, offline=True) as project:
         assert [(it.key, it.id) for it in project.summary()] == [("etl", summary[0].id)]
+        with pytest.raises(dabwright.DabwrightError, match="needs a workspace"):
+            project.url()
+        write_bundle(root, JOB + f"workspace: {{host: '{workspace.url}/'}}")
+        assert project.url() == summary[0].url
 
 
 @pytest.mark.parametrize("flags", [[], ["--offline"]])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict, Unp
 
 from dabwright.api.connection import Connection, Need
 from dabwright.api.errors import public_class
+from dabwright.client.credentials import normalize_host
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle, Options
 from dabwright.model.diagnostics import NOT_CHECKED, DabwrightError, diagnose, failure
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from dabwright.sync.watch import SyncEvents
 
 AnyPath = str | os.PathLike[str]
+
+_FROM_CHECKOUT = diagnose("offline", NOT_CHECKED, "these ids are as last deployed from this checkout")
 
 
 class Flags(TypedDict, total=False):
@@ -315,25 +318,29 @@ class Project:
     def summary(self) -> Summary:
         """With no workspace, the ids are as last deployed from this checkout."""
         from dabwright.api.results import Summary
-        from dabwright.deploy.inventory import summarise, summarise_offline
+        from dabwright.deploy.inventory import summarise
 
         bundle = self._locate("preferred")
-        if bundle.facts.online:
-            return Summary(summarise(bundle, self.client), bundle)
-        resources = summarise_offline(bundle)
-        self.console.show(diagnose("offline", NOT_CHECKED, "these ids are as last deployed from this checkout"))
-        return Summary(resources, bundle)
+        if self._connection.client is None:
+            self.console.show(_FROM_CHECKOUT)
+        return Summary(summarise(bundle, self._connection.client), bundle)
 
     def url(self, key: str | None = None) -> str:
-        """The page that `open` opens. A bundle with one resource needs no key."""
+        """The page that `open` opens. A bundle with one resource needs no key. Offline, the target needs a host."""
         from dabwright.deploy.inventory import deployed_id, find_resource, keys_hint, resource_url
 
-        bundle = self._locate()
+        bundle = self._locate("preferred")
+        client = self._connection.client
+        host = client.host if client else normalize_host(bundle.config.text("workspace", "host"))
+        if not host:
+            raise self._connection.why_offline()
         keys = [f"{resource.type}.{resource.key}" for resource in bundle.resources()]
         if not key and len(keys) != 1:
             raise failure("usage", "name the resource to open", hint=keys_hint(keys))
         resource = find_resource(bundle, key or keys[0])
-        url = resource_url(self.client.host, resource.type, deployed_id(bundle, self.client, resource))
+        if client is None:
+            self.console.show(_FROM_CHECKOUT)
+        url = resource_url(host, resource.type, deployed_id(bundle, client, resource))
         if self.options.local or not url:
             what = "the embedded workspace has" if self.options.local else f"{resource.type} have"
             raise failure("no-page", f"{what} no page to open", hint="`dabwright summary` shows what is deployed.")

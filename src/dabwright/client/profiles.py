@@ -63,7 +63,7 @@ def require_credentials(
     elif search.profile:
         summary += f': {search.config_file} has no profile "{search.profile}"'
     hint = "set DATABRICKS_HOST and DATABRICKS_TOKEN, or add a profile to ~/.databrickscfg. --local needs no account."
-    raise NoCredentials(*failure("no-credentials", summary, hint=hint).diagnostics)
+    raise failure("no-credentials", summary, hint=hint, kind=NoCredentials)
 
 
 class _Search:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
@@ -19,15 +19,22 @@ from dabwright.model.wording import abridged
 from dabwright.reports.diagnostic_text import printable
 
 
-def deployed_ids(bundle: Bundle, client: Client) -> dict[tuple[str, str], str]:
-    """The id of each deployed resource, by type and key."""
-    return {(key.type, key.name): entry.id for key, entry in StateStore(bundle, client).entries.items() if not key.part}
+def deployed_ids(bundle: Bundle, client: Client | None) -> dict[tuple[str, str], str]:
+    """The id of each deployed resource, by type and key. With no client, as last deployed from this checkout."""
+    if client:
+        entries = StateStore(bundle, client).entries
+    else:
+        newest = max(LocalCopy(bundle, "").states(), key=lambda state: state.serial, default=None)
+        entries = newest.entries if newest else {}
+    return {(key.type, key.name): entry.id for key, entry in entries.items() if not key.part}
 
 
-def deployed_id(bundle: Bundle, client: Client, resource: Resource) -> str:
+def deployed_id(bundle: Bundle, client: Client | None, resource: Resource) -> str:
     id = deployed_ids(bundle, client).get((resource.type, resource.key))
     if id is None:
         summary = f"{resource.type}.{resource.key} is not deployed to target {bundle.target}"
+        if client is None:
+            raise failure("not-deployed", f"{summary} from this checkout", hint="only its workspace knows: go online.")
         command = f"dabwright deploy -t {bundle.target}{' --local' if bundle.options.local else ''}"
         raise failure("not-deployed", summary, hint=f"run `{command}` first.")
     return id
@@ -74,19 +81,9 @@ class Deployed(NamedTuple):
     is_configured: bool
 
 
-def summarise(bundle: Bundle, client: Client) -> list[Deployed]:
-    """Every resource that is configured or deployed, by type and key."""
-    return _rows(bundle, client.host, deployed_ids(bundle, client))
-
-
-def summarise_offline(bundle: Bundle) -> list[Deployed]:
-    """The same, as last deployed from this checkout. Which workspace that was is not known, so there are no URLs."""
-    newest = max(LocalCopy(bundle, "").states(), key=lambda state: state.serial, default=None)
-    entries = newest.entries if newest else {}
-    return _rows(bundle, "", {(key.type, key.name): entry.id for key, entry in entries.items() if not key.part})
-
-
-def _rows(bundle: Bundle, host: str, ids: Mapping[tuple[str, str], str]) -> list[Deployed]:
+def summarise(bundle: Bundle, client: Client | None) -> list[Deployed]:
+    """Every resource that is configured or deployed, by type and key. With no client there are no URLs."""
+    host, ids = client.host if client else "", deployed_ids(bundle, client)
     names = {(it.type, it.key): it.node.text(RESOURCE_TYPES[it.type].naming.field) for it in bundle.resources()}
     urls = {key: resource_url(host, key[0], id) for key, id in ids.items() if host}
     keys = sorted({*ids, *names})
