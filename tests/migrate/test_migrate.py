@@ -286,7 +286,7 @@ def test_a_parameter_is_named_for_its_flag(tmp_path):
 def test_an_unknown_record_is_refused(tmp_path):
     root = with_workflows(tmp_path, f"- {{name: a, {NOTEBOOK}}}")
     assert dabwright(root, "migrate").ok
-    assert "not a migration record of version 1" in refusal(
+    assert "has version 2, and this dabwright reads up to 1" in refusal(
         write_files(root, {".dabwright/migrated.json": {"version": 2}})
     )
 

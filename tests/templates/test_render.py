@@ -171,6 +171,18 @@ def test_check_fails_on_stale_output_and_writes_nothing(source):
     assert written(source / "rendered") == before
 
 
+def test_a_list_of_copies_without_a_version_is_still_read(source):
+    copy = source.parent / "copy"
+    write_files(source, {"src/old.py": "1"})
+    assert render(source, copy).ok
+    listed = copy / ".dabwright-copies.json"
+    listed.write_text(json.dumps(json.loads(listed.read_bytes())["copies"]), encoding="utf-8")
+    (source / "src/old.py").unlink()
+    assert render(source, copy).ok
+    assert not (copy / "src/old.py").exists()
+    assert json.loads(listed.read_bytes())["version"] == 1
+
+
 def test_copies_follow_their_sources_and_other_files_are_left_alone(source):
     copy = source.parent / "copy"
     write_files(source, {"src/old.py": "1"})

@@ -14,6 +14,9 @@ from dabwright.dbx.workflows import Workflow, slug
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.jobs import clusters_of
+from dabwright.model.references import (
+    resource_reference,
+)
 from dabwright.model.schema import type_at, type_named
 from dabwright.model.tree import KeyPath, Node
 from dabwright.sources.coercion import coerce
@@ -93,7 +96,7 @@ class Conversion:
 
     def _reference(self, node: Node, lookup: Lookup) -> str:
         if workflow := self._own.get(lookup):
-            return f"${{resources.{workflow.type}.{workflow.key}.id}}"
+            return resource_reference(workflow.type, workflow.key, "id")
         self.names.append(NameUse(node, lookup))
         if lookup.kind == "cluster_policy":
             self.named_policies.add(node)

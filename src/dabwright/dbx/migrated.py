@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 
+from dabwright.host.files import read_text
 from dabwright.model.bundle import Adoption, Bundle
-from dabwright.model.diagnostics import failure
-from dabwright.sources.yaml_reader import read_yaml
+from dabwright.model.checks import OLD_RUNTIME_FOR_WHEEL
+from dabwright.model.stored import StoredFormat
 
 RECORD = ".dabwright/migrated.json"
-_VERSION = 1
+_FORMAT = StoredFormat(1, "migration-record", "restore it. Once every target has been deployed, it can be deleted.")
 
 
 def record_text(resources: Iterable[tuple[str, str]]) -> str:
     adopt = sorted(f"{type_name}.{key}" for type_name, key in resources)
-    return json.dumps({"version": _VERSION, "adopt": adopt}, indent=2) + "\n"
+    return _FORMAT.encode({"adopt": adopt}, readable=True).decode()
 
 
 def read_record(bundle: Bundle) -> None:
@@ -23,12 +23,8 @@ def read_record(bundle: Bundle) -> None:
     path = bundle.root / RECORD
     if not path.is_file():
         return
-    record = read_yaml(path)
-    if record.read("version") != _VERSION:
-        hint = "upgrade dabwright. Once every target has been deployed, the file can be deleted."
-        summary = f"{path.name} is not a migration record of version {_VERSION}"
-        raise failure("migration-record", summary, record, hint=hint)
-    listed = (entry.text().partition(".") for entry in record.items("adopt"))
+    with _FORMAT.reading(read_text(path), path) as record:
+        listed = [entry.partition(".") for entry in record.get("adopt", ())]
     bundle.adoption = Adoption(frozenset((type_name, key) for type_name, _, key in listed))
     replace_runtime_check(bundle)
 
@@ -43,4 +39,4 @@ def check_runtimes(bundle: Bundle) -> None:
 
 def replace_runtime_check(bundle: Bundle) -> None:
     """`dbx.runtimes` judges this instead. It knows of DBFS, of scripts and of shared clusters."""
-    bundle.severities.setdefault("old-runtime-for-wheel", None)
+    bundle.severities.setdefault(OLD_RUNTIME_FOR_WHEEL.id, None)

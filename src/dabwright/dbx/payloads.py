@@ -11,6 +11,7 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import DBX_PERMISSIONS
 from dabwright.model.diagnostics import failure
 from dabwright.model.jobs import clusters_of, tasks_of
+from dabwright.model.list_keys import keyed_lists
 from dabwright.model.tree import KeyPath, Node
 
 SINGLE_TASK_KEY = "main"
@@ -84,7 +85,8 @@ def _make_single_task(job: Node) -> None:
 
 
 def _check_job(job: Resource) -> None:
-    for field, key in (("tasks", "task_key"), ("job_clusters", "job_cluster_key")):
+    for field in ("tasks", "job_clusters"):
+        key = keyed_lists("jobs")[field].key
         require_kind(given(job.node, field), [], field, f"start each entry with `- {key}:`.")
         _check_keys(job.node.items(field), key, (*job.path, field))
     for path, task in tasks_of(job):

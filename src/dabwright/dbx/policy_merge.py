@@ -14,9 +14,8 @@ from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.definition import read_policy
+from dabwright.policies.filled_values import fixed_values
 from dabwright.sources.coercion import coerce
-
-_LOG_STORES = {"dbfs:": "dbfs", "s3:": "s3", "s3a:": "s3", "/Volumes/": "volumes"}
 
 
 def merge_named_policies(bundle: Bundle, named: Container[Node]) -> None:
@@ -34,23 +33,13 @@ def merge_named_policies(bundle: Bundle, named: Container[Node]) -> None:
 def _merge(bundle: Bundle, cluster: Cluster, policy: Policy, named_at: Node) -> None:
     schema = type_named("pipelines.PipelineCluster" if cluster.type == "dlt" else "compute.ClusterSpec")
     layer, scripts = Layer("policy", policy.name), {}
-    for path, value in _fixed_values(policy).items():
+    for path, value in fixed_values(policy).items():
         if path[0] == "init_scripts" and type(path[1]) is int:
             scripts[path] = value
         elif all(type(step) is str and step != "*" for step in path) and (expected := schema.at(*path)):
             _fix(bundle, cluster, path, Node(value, named_at.mark, layer=layer), expected)
     if scripts:
         _put_scripts_first(cluster.node, scripts, layer, named_at)
-
-
-def _fixed_values(policy: Policy) -> dict[KeyPath, Any]:
-    """By their paths in the API. A policy names the place of the logs in a way of its own."""
-    fixed = {rule.path: rule.fixed for rule in policy.rules.values() if rule.fixed is not None}
-    destination, region = (fixed.pop(("cluster_log_conf", field), None) for field in ("path", "region"))
-    if store := next((store for start, store in _LOG_STORES.items() if str(destination).startswith(start)), None):
-        fixed["cluster_log_conf", store, "destination"] = destination
-        fixed |= {("cluster_log_conf", store, "region"): region} if region else {}
-    return fixed
 
 
 def _fix(bundle: Bundle, cluster: Cluster, path: KeyPath, fixed: Node, expected: Type) -> None:

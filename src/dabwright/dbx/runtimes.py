@@ -10,7 +10,7 @@ from dabwright.dbx.conversion import FileUse
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import DBX_OLD_RUNTIME
 from dabwright.model.diagnostics import WARNING
-from dabwright.model.jobs import tasks_of
+from dabwright.model.jobs import runtime_of, tasks_of
 from dabwright.model.libraries import is_local_library
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, Version, version_of
@@ -52,9 +52,7 @@ class Runtimes:
         if shared := task.get("existing_cluster_id"):
             version = version_of(self._of_shared_clusters.get(shared.text(), ""))
             return (version, shared) if version else None
-        key = task.text("job_cluster_key")
-        holder = next((it for it in job.node.items("job_clusters") if it.text("job_cluster_key") == key), task)
-        written = holder.get("new_cluster", "spark_version")
+        written = runtime_of(self._bundle, job, task)
         return (version, written) if written and (version := version_of(written.text())) else None
 
     @cached_property

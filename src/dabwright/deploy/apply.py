@@ -20,7 +20,7 @@ from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.plan.references import ResourceReference
 from dabwright.deploy.plan.wanted import Wanted, field_of
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
-from dabwright.deploy.state.lock import Lock
+from dabwright.deploy.state.lock import Lock, LockLost
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, diagnose, failure
 from dabwright.model.plain_data import value_at
 from dabwright.model.tree import KeyPath
@@ -154,7 +154,7 @@ class _Application:
             )
 
     def _record(self, step: Step, error: BaseException) -> None:
-        if not isinstance(error, DabwrightError) or error.diagnostics[0].id == "lock-lost":
+        if not isinstance(error, DabwrightError) or isinstance(error, LockLost):
             raise error
         cause, verb = error.diagnostics[0], "rename" if step.action == "update_id" else step.action
         hint = cause.hint

@@ -19,7 +19,7 @@ from dabwright.model.tree import KeyPath
 
 _Versions = Mapping[str, Any]  # By target.
 _NOTHING = object()
-_MERGING = merging_lists("jobs") | merging_lists("pipelines")
+_MERGING = {**merging_lists("jobs"), **merging_lists("pipelines")}
 
 
 class Split(NamedTuple):

@@ -22,6 +22,7 @@ from dabwright.migrate.layout import bundle_files
 from dabwright.migrate.resources import Carried
 from dabwright.migrate.variables import Variables
 from dabwright.model.bundle import Bundle, Options
+from dabwright.model.checks import DBX_OLD_RUNTIME, SHARED_ROOT
 from dabwright.model.compare import first_difference
 from dabwright.model.diagnostics import ERROR, DabwrightError, Note, failure
 from dabwright.model.key_paths import format_path
@@ -31,8 +32,8 @@ from dabwright.resolve import steps
 from dabwright.resolve.discovery import root_file
 
 _ADVICE = {
-    "dbx-old-runtime": "This runtime cannot use a bundle's workspace files. Deploys stop until it is 13.3 or later",
-    "shared-root": "As under dbx, every user can change the deployed files. Move root_path only before any deploy",
+    DBX_OLD_RUNTIME.id: "This runtime cannot use a bundle's workspace files. Deploys stop until it is 13.3 or later",
+    SHARED_ROOT.id: "As under dbx, every user can change the deployed files. Move root_path only before any deploy",
 }
 
 

@@ -50,10 +50,6 @@ class DabwrightError(Exception):
         )
 
 
-class LimitExceeded(DabwrightError):
-    """The input is too large or too deep, so it is no use to go on and look for further errors."""
-
-
 Place = Node | Location | None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Literal, NamedTuple
 
 
@@ -39,6 +40,7 @@ def keyed_lists(type_name: str) -> Mapping[str, KeyedList]:
     return _KEYED_LISTS.get(type_name, _GRANTS)
 
 
-def merging_lists(type_name: str) -> dict[str, KeyedList]:
+@cache
+def merging_lists(type_name: str) -> Mapping[str, KeyedList]:
     """Those in which a target can override one item."""
     return {field: keyed for field, keyed in keyed_lists(type_name).items() if keyed.merges != "never"}

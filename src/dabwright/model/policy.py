@@ -24,6 +24,7 @@ class Policy:
         self.name = name
         self.node = node
         self.rules: dict[str, Rule] = {}  # By attribute.
+        self.unread: list[str] = []  # The attributes whose rules could not be read.
         self.flaws: list[Flaw] = []
         self.gaps: list[str] = []  # The parts that cannot be evaluated.
 

@@ -21,16 +21,19 @@ from dabwright.model.diagnostics import Note, failure
 from dabwright.model.jobs import Cluster
 from dabwright.model.origins import BUILT_IN, FILE, Layer, Position, Source
 from dabwright.model.policy import Policy, Verdict, Violation
+from dabwright.model.references import (
+    key_with_id,
+)
 from dabwright.model.rule import Rule
 from dabwright.model.tree import Node
 from dabwright.model.wording import counted
 from dabwright.policies.cost import Pricing
 from dabwright.policies.definition import read_policy
-from dabwright.policies.evaluation import DEFAULTS_FLAG, evaluate, supplied_value
+from dabwright.policies.evaluation import DEFAULTS_FLAG, evaluate
+from dabwright.policies.filled_values import supplied_value
 from dabwright.policies.places import edit_hint, enclosing_variable, nearest_written
 from dabwright.sources.yaml_reader import read_yaml
 
-_OWN_POLICY = r"\$\{resources\.cluster_policies\.([^.}]+)\.(?:policy_)?id\}"
 _VARIABLE = r"\$\{var\.([^.}]+)\}"
 # What the client adds where a cluster is silent, and the attributes through which a policy decides the same thing.
 _CLIENT_DEFAULTS = {
@@ -168,8 +171,8 @@ class PolicySources:
 
     def find(self, policy_id: str) -> Policy | None:
         if policy_id not in self._found:
-            own = re.fullmatch(_OWN_POLICY, policy_id)
-            self._found[policy_id] = self.own.get(own[1]) if own else self._search(policy_id)
+            own = key_with_id(policy_id, "cluster_policies", "policy_id")
+            self._found[policy_id] = self.own.get(own) if own else self._search(policy_id)
         return self._found[policy_id]
 
     def looked_up_name(self, policy_id: str) -> str:

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 from dabwright.model.bundle import Bundle
 from dabwright.model.clouds import cloud_of_node_type
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.references import (
+    key_with_id,
+)
 from dabwright.policies.effective import EffectiveCluster
 
 # What a workspace assumes when a cluster does not say: the availability, and how many nodes are on demand first.
@@ -104,8 +107,8 @@ class Pricing:
         """The cluster with what its pipeline and its pools decide, and the kind of DBU that it uses."""
         cluster, owner = dict(effective.plain), effective.cluster.resource.node
         for prefix in ("", "driver_"):
-            key = str(cluster.get(f"{prefix}instance_pool_id")).removeprefix("${resources.instance_pools.")
-            pool = self._bundle and self._bundle.config.get("resources", "instance_pools", key.partition(".")[0])
+            key = key_with_id(cluster.get(f"{prefix}instance_pool_id"), "instance_pools", "instance_pool_id")
+            pool = self._bundle and self._bundle.config.get("resources", "instance_pools", key)
             if pool and pool.text("node_type_id"):
                 cluster[f"{prefix}node_type_id"] = pool.text("node_type_id")
         if effective.cluster.type != "dlt":

@@ -59,6 +59,7 @@ def read_policy(node: Node, families: Sequence[JsonObject] | None = None) -> Pol
         elif rule := _read_rule(policy, attribute, entry):
             policy.rules[attribute] = rule
         else:
+            policy.unread.append(attribute)
             policy.gaps.append(f"its rule for {attribute}")
     return policy
 

@@ -15,12 +15,12 @@ from dabwright.model.tree import KeyPath, Node
 from dabwright.policies import runtimes
 from dabwright.policies.cost import Pricing
 from dabwright.policies.definition import LOG_ALIASES, VIRTUAL, attribute_type
+from dabwright.policies.filled_values import LOG_STORES, log_field, supplied_value
 
 DEFAULTS_FLAG = "apply_policy_default_values"
 
 _INHERITED = {"driver_node_type_id": "node_type_id", "driver_instance_pool_id": "instance_pool_id"}
 _NODE_TYPES = ("node_type_id", "driver_node_type_id")
-_LOG_STORES = ("dbfs", "s3", "volumes")
 
 
 class _Found(NamedTuple):
@@ -46,11 +46,6 @@ def evaluate(policy: Policy, cluster: JsonObject, cluster_type: str, pricing: Pr
         summary = f"with what {policy} fills in, the cluster has both num_workers and autoscale"
         verdict.doubts.append(Doubt(summary, verdict.filled[size[0]], "size the cluster the way that the policy does."))
     return verdict
-
-
-def supplied_value(rule: Rule, cluster_asks_for_defaults: bool) -> Any:
-    """What the rule fills in where its attribute is absent, or None."""
-    return rule.default if rule.fixed is None and cluster_asks_for_defaults else rule.fixed
 
 
 def _applicable_rules(policy: Policy, cluster_type: str, verdict: Verdict) -> Iterator[tuple[str, Rule]]:
@@ -137,16 +132,13 @@ def _put(holder: Any, path: KeyPath, value: Any) -> bool:
 
 
 def _log_store(cluster: JsonObject) -> str | None:
-    return next((store for store in _LOG_STORES if value_at(cluster, ("cluster_log_conf", store))), None)
+    return next((store for store in LOG_STORES if value_at(cluster, ("cluster_log_conf", store))), None)
 
 
 def _log_path(rules: dict[str, Rule], attribute: str, cluster: JsonObject) -> KeyPath:
-    """The field that an alias stands for. The type is no field: it is the name of the block."""
     type_rule = rules.get("cluster_log_conf.type")
     store = _log_store(cluster) or str(type_rule and supplied_value(type_rule, _asks(cluster))).lower()
-    if store in _LOG_STORES and attribute.endswith(".path"):
-        return "cluster_log_conf", store, "destination"
-    return ("cluster_log_conf", store, "region") if store == "s3" and attribute.endswith(".region") else ()
+    return log_field(attribute, store)
 
 
 def _values(rules: dict[str, Rule], attribute: str, cluster: JsonObject) -> Iterator[_Found]:

@@ -14,6 +14,7 @@ from dabwright.host.fileset import FileSet
 from dabwright.host.git import find_work_tree
 from dabwright.host.patterns import expand_glob
 from dabwright.model.bundle import Bundle, LoadBundle, Options
+from dabwright.model.compare import side_by_side
 from dabwright.model.diagnostics import NOT_CHECKED, did_you_mean, failure
 from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import JsonObject
@@ -130,7 +131,7 @@ def require_same_resources(bundle: Bundle, references: StandIns, load_bundle: Lo
         twin = again.config.get(*resource.path) or Node(None)
         if resource.node.plain() == twin.plain():
             continue
-        for path, node in _differences(resource.node, twin, ()):
+        for path, node in _differences(resource.node, twin):
             summary = f"a plain bundle cannot express {format_path(path)}, since a deploy would change it again"
             hint = "code probably removes a default, or a permission of the whole bundle. Set another value instead."
             raise failure("render", summary, node, path=(*resource.path, *path), hint=hint)
@@ -150,25 +151,24 @@ def _resolved_again(bundle: Bundle, references: StandIns, load_bundle: LoadBundl
     return again
 
 
-def _differences(source: Node, twin: Node, path: KeyPath) -> Iterator[tuple[KeyPath, Node]]:
+def _differences(source: Node, twin: Node) -> Iterator[tuple[KeyPath, Node]]:
     """A default that only one side has is no difference, unless a mutator took it out."""
-    if type(source.value) is type(twin.value) is dict:
-        for key in {**source.value, **twin.value}:
-            own, other, gone = source.get(key), twin.get(key), (source.removed or {}).get(key)
-            if own and other:
-                yield from _differences(own, other, (*path, key))
-            elif gone and gone.set_by.kind == "mutator":
-                yield (*path, key), gone
-            elif (only := own or other) and only.value and not is_built_in(only):
-                yield (*path, key), own or source
-    elif path == ("permissions",):
-        if _granted(source) != _granted(twin):
-            yield path, source
-    elif type(source.value) is type(twin.value) is list and len(source.value) == len(twin.value):
-        for index, (own, other) in enumerate(zip(source.value, twin.value, strict=True)):
-            yield from _differences(own, other, (*path, index))
-    elif source.plain() != twin.plain():
-        yield path, source
+    own_list, other_list = source.get("permissions"), twin.get("permissions")
+    if own_list and other_list and _granted(own_list) != _granted(other_list):
+        yield ("permissions",), own_list
+    for path, own, other in side_by_side(source, twin):
+        if own_list and other_list and path[0] == "permissions":  # Their order does not count.
+            continue
+        if own and other:
+            if own.plain() != other.plain():
+                yield path, own
+            continue
+        holder = source.get(*path[:-1]) or source
+        gone = (holder.removed or {}).get(str(path[-1]))
+        if gone and gone.set_by.kind == "mutator":
+            yield path, gone
+        elif (only := own or other) and only.value and not is_built_in(only):
+            yield path, own or holder
 
 
 def _granted(permissions: Node) -> set[str]:

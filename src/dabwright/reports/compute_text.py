@@ -11,7 +11,7 @@ from dabwright.model.key_paths import format_path
 from dabwright.model.rule import spelled
 from dabwright.policies import runtimes
 from dabwright.policies.cost import Estimate, NodeType, Span
-from dabwright.policies.evaluation import supplied_value
+from dabwright.policies.filled_values import supplied_value
 from dabwright.reports.compute import ClusterEntry, ComputeReport, NearCopy, SharedTask
 from dabwright.reports.diagnostic_text import printable
 from dabwright.reports.layout import WIDTH

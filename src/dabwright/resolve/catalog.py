@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.key_paths import parse_path
 from dabwright.model.origins import BUILT_IN, Layer
-from dabwright.model.references import is_reference
+from dabwright.model.references import (
+    is_reference,
+    resource_fields_in,
+    resource_reference,
+)
 from dabwright.model.tree import Node, Substitution
 
-_VOLUME_PATH = r"\$\{resources\.volumes\.([^.}]+)\.volume_path\}"
 _LINK = Layer("link", "to a resource of this bundle")
 # For each type: the path of a block, its catalog field and its schema fields.
 _IN_SCHEMA = ((), "catalog_name", ("schema_name",))
@@ -34,7 +36,7 @@ def link_catalog_names(_: Bundle, resources: Sequence[Resource]) -> None:
         if resource.type in ("catalogs", "schemas"):
             catalog = (resource.node.text("catalog_name"),) if resource.type == "schemas" else ()
             if all(names := (*catalog, resource.node.text("name"))):
-                defined.setdefault(names, f"${{resources.{resource.type}.{resource.key}.name}}")
+                defined.setdefault(names, resource_reference(resource.type, resource.key, "name"))
     if not defined:
         return
     for resource in resources:
@@ -75,11 +77,13 @@ def _followed(bundle: Bundle, name: str) -> str:
 def _replace_references(bundle: Bundle, volumes: Mapping[str, Node]) -> None:
     for path, node in bundle.config.walk():
         if type(node.value) is str and ".volume_path}" in node.value:
-            for match in list(re.finditer(_VOLUME_PATH, node.value)):
-                if match[1] not in volumes:
-                    hint = f"the bundle's volumes are {', '.join(volumes)}."
-                    bundle.error("unknown-reference", f"{match[0]} does not exist", node, path=path, hint=hint)
+            for found in resource_fields_in(node.value):
+                if (found.type, found.field) != ("volumes", ("volume_path",)):
                     continue
-                target = volumes[match[1]].value["volume_path"]
-                via = (*node.via, Substitution(match[0], target, whole=False))
-                node.rewrite(node.value.replace(match[0], target.value), via)
+                if found.key not in volumes:
+                    hint = f"the bundle's volumes are {', '.join(volumes)}."
+                    bundle.error("unknown-reference", f"{found.text} does not exist", node, path=path, hint=hint)
+                    continue
+                target = volumes[found.key].value["volume_path"]
+                via = (*node.via, Substitution(found.text, target, whole=False))
+                node.rewrite(node.value.replace(found.text, target.value), via)

@@ -34,6 +34,10 @@ class _Cycle(Exception):
         self.chain = chain
 
 
+class _TooLarge(DabwrightError):
+    """It ends the whole pass: going on would only expand the same values again."""
+
+
 class _AlreadyReported(Exception):
     pass
 
@@ -79,9 +83,9 @@ class Interpolator:
             return self._substitute(node, expected, path)
         except _Cycle as cycle:
             self._report_cycle(cycle.chain, path)
+        except _TooLarge:
+            raise
         except DabwrightError as error:
-            if error.diagnostics[0].id == "limit":
-                raise
             self._bundle.diagnostics += error.diagnostics
         except _AlreadyReported:
             pass
@@ -128,7 +132,13 @@ class Interpolator:
             size, height = self._extents[name] = self._extents.get(name) or target.extent()
             if size > MAX_VARIABLE_VALUES or height > MAX_DEPTH:
                 hint = "a complex variable probably repeats others that repeat more. Remove the nesting."
-                raise failure("limit", f"${{{name}}} expands to too many values or levels", node.location, hint=hint)
+                raise failure(
+                    "limit",
+                    f"${{{name}}} expands to too many values or levels",
+                    node.location,
+                    hint=hint,
+                    kind=_TooLarge,
+                )
             self._count(size, node)
             self._expanded.add(node)
         node.follow(target)
@@ -137,7 +147,9 @@ class Interpolator:
         self._copied += values
         if self._copied > MAX_COPIED_VALUES:
             hint = "a very large variable is probably used very often. Move its content to a file."
-            raise failure("limit", "references expand the bundle to too many values", user.location, hint=hint)
+            raise failure(
+                "limit", "references expand the bundle to too many values", user.location, hint=hint, kind=_TooLarge
+            )
 
     def _splice(self, text: str, node: Node, path: KeyPath) -> tuple[str, tuple[Substitution, ...]]:
         used: list[Substitution] = []
@@ -155,7 +167,9 @@ class Interpolator:
             length += len(part := text_of(self._bundle, target, path))
             if length > MAX_TEXT:
                 summary = f"references expand this text past {MAX_TEXT >> 20} MiB"
-                raise failure("limit", summary, node, path=path, hint="variables probably repeat each other.")
+                raise failure(
+                    "limit", summary, node, path=path, hint="variables probably repeat each other.", kind=_TooLarge
+                )
             return part
 
         return REFERENCE.sub(replace, text), tuple(used)
@@ -175,7 +189,7 @@ class Interpolator:
             raise _Cycle([*self._chain, (name, user)])
         if len(self._chain) >= MAX_CHAIN:
             summary = f"references lead through more than {MAX_CHAIN} others"
-            raise failure("limit", summary, user, path=path, hint="shorten the chain of variables.")
+            raise failure("limit", summary, user, path=path, hint="shorten the chain of variables.", kind=_TooLarge)
         steps = parse_path(name)
         if steps[0] == "var" and len(steps) > 1:
             steps = ("variables", steps[1], "value", *steps[2:])

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from dabwright.model.list_keys import KEY_FIELDS
 from dabwright.model.origins import Layer, Mark
 from dabwright.model.tree import Node
-
-_ITEM_KEYS = ("task_key", "job_cluster_key", "environment_key", "label", "name", "principal")
 
 
 def patch(node: Node, before: Any, after: Any, layer: Layer, mark: Mark | None) -> None:
@@ -48,7 +47,7 @@ def _identity(item: Any, index: int, same_length: bool) -> str:
     """What makes an item the same one after the change: its key, or else its place or its whole value."""
     if type(item) is not dict:
         return repr(item)
-    for key in _ITEM_KEYS:
+    for key in KEY_FIELDS:
         if key in item:
             return f"{key}={item[key]}"
     return f"#{index}" if same_length else repr(item)

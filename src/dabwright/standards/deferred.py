@@ -7,18 +7,19 @@ import re
 from dabwright.model.bundle import Resource
 from dabwright.model.diagnostics import failure
 from dabwright.model.key_paths import parse_path
-from dabwright.model.references import REFERENCE
+from dabwright.model.references import (
+    REFERENCE,
+    RESOURCE_START,
+    resource_with_id,
+)
 from dabwright.model.scalars import format_scalar
 from dabwright.model.tree import Node, Substitution
 from dabwright.sources.interpolation import MAX_CHAIN, MAX_TEXT, MAX_VARIABLE_VALUES
 
-_START = "${resources."
-_NEW_ID = r"\$\{resources\.[^.]+\.[^.]+\.(\w+_)?id\}"
-
 
 def is_new_id(value: object) -> bool:
     """Whether it stands for the id of one of the bundle's own resources, and so for no id that a rule spells out."""
-    return type(value) is str and re.fullmatch(_NEW_ID, value) is not None
+    return resource_with_id(value) is not None
 
 
 class AsDeployed:
@@ -38,7 +39,7 @@ class AsDeployed:
             return node.holding({key: self._resolved(child) for key, child in value.items()})
         if type(value) is list:
             return node.holding([self._resolved(child) for child in value])
-        if type(value) is not str or _START not in value:
+        if type(value) is not str or RESOURCE_START not in value:
             return node.snapshot()
         whole = REFERENCE.fullmatch(value)
         if not (whole and (target := self._target(whole[1]))):
@@ -73,7 +74,7 @@ def _refers(node: Node) -> bool:
     for each in pending:
         value = each.value
         if type(value) is str:
-            if _START in value:
+            if RESOURCE_START in value:
                 return True
         elif type(value) is dict:
             pending += value.values()

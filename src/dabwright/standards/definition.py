@@ -137,13 +137,12 @@ def _check_spelling(standard: Standard, node: Node, known: tuple[str, ...]) -> N
 
 def _coerce(node: Node, expected: Type) -> None:
     """In a resource a misfit is a warning that can be turned off. Here it would empty a rule, so it is an error."""
-    strict = Bundle(Path(), Options(), {})
+    strict = Bundle(Path(), Options(ignore=frozenset([NUMBER_AS_TEXT.id])), {})
     coerce(strict, node, expected, ())
     errors = []
     for found in strict.diagnostics:
-        if found.id != NUMBER_AS_TEXT.id:
-            hint = found.hint if found.hint.endswith("?") else "make it fit the field that path names."
-            errors.append(found._replace(id="settings", severity=ERROR, hint=hint))
+        hint = found.hint if found.hint.endswith("?") else "make it fit the field that path names."
+        errors.append(found._replace(id="settings", severity=ERROR, hint=hint))
     if errors:
         raise DabwrightError(*errors)
 

@@ -16,10 +16,11 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Note, did_you_mean, failure
 from dabwright.model.tree import Node
 from dabwright.sources.merging import supersede
+from dabwright.sources.shapes import misfits
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.standards.definition import read_standards
 from dabwright.standards.reach import is_own
-from dabwright.standards.settings_schema import SETTINGS_SCHEMA, check_shape
+from dabwright.standards.settings_schema import SETTINGS_SCHEMA
 from dabwright.standards.waivers import check_waiver
 
 _MAX_EXTENDS_DEPTH = 20
@@ -49,13 +50,13 @@ def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]
     if identity in seen:
         return
     seen.add(identity)
-    content, already = read_yaml(path), len(bundle.diagnostics)
+    content = read_yaml(path)
     if content.value is None:
         return
     if type(content.value) is dict:  # A section whose entries are all commented out.
         content.arrange({key: node for key, node in content.value.items() if node.value not in (None, [])})
-    check_shape(bundle, content, SETTINGS_SCHEMA)
-    if len(bundle.diagnostics) > already:
+    if errors := list(misfits("settings", content, SETTINGS_SCHEMA)):
+        bundle.diagnostics += errors
         return
     for entry in content.items("extends"):
         with bundle.recording_errors():

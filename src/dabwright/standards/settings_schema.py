@@ -1,16 +1,11 @@
-"""The shape of `dabwright.yml`, as a JSON Schema. Editors get it as it is, and `check_shape` holds files to it."""
+"""The shape of `dabwright.yml`, as a JSON Schema. Editors get it as it is, and `misfits` holds files to it."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import did_you_mean
-from dabwright.model.key_paths import last_key
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.schema import type_named
-from dabwright.model.tree import KeyPath, Node
-from dabwright.sources.coercion import kind_name
 
 SCOPES = ("tasks", "job_clusters", *type_named("Resources").fields)
 WORKLOADS = ("jobs", "all_purpose", "pipelines_core", "pipelines_pro", "pipelines_advanced")
@@ -108,57 +103,3 @@ SETTINGS_SCHEMA = _record(
         "prices": _record("Your own prices, in place of list prices.", _PRICES),
     },
 )
-
-_TYPES = {dict: "object", list: "array", str: "string", int: "number", float: "number", bool: "boolean"}
-_TYPE_NAMES = {"object": "a map", "array": "a list", "string": "text", "number": "a number", "boolean": "true or false"}
-_MOST_LISTED = 8
-
-
-def check_shape(bundle: Bundle, node: Node, schema: JsonObject, path: KeyPath = ()) -> None:
-    """Record an error for each part that does not fit. A JSON Schema library has no lines, and is slow to import."""
-    value, name = node.value, last_key(path) or "the file"
-    options = [(option, _kinds(option)) for option in schema.get("anyOf", [schema])]
-    fitting = next((option for option, kinds in options if _TYPES.get(type(value)) in kinds), None)
-    if fitting is None:
-        wanted = " or ".join(_TYPE_NAMES[kind] for _, kinds in options for kind in kinds)
-        hint = f"write [{value}]." if type(value) is str and "a list" in wanted else ""
-        bundle.error("settings", f"{name} must be {wanted}, not {kind_name(value)}", node, path=path, hint=hint)
-    elif type(value) is dict:
-        _check_keys(bundle, node, fitting, path)
-    elif "enum" in fitting and value not in fitting["enum"]:
-        known = list(map(str, fitting["enum"]))
-        hint = did_you_mean(str(value), known) or f"use one of {', '.join(known[:_MOST_LISTED])}."
-        bundle.error("settings", f'"{value}" is not a known value of {name}', node, path=path, hint=hint)
-    elif complaint := _out_of_bounds(value, fitting):
-        bundle.error("settings", f"{name} {complaint}", node, path=path)
-    elif "items" in fitting:
-        for index, item in enumerate(node.items()):
-            check_shape(bundle, item, fitting["items"], (*path, index))
-
-
-def _kinds(schema: JsonObject) -> list[str]:
-    return [schema["type"]] if type(schema["type"]) is str else list(schema["type"])
-
-
-def _out_of_bounds(value: Any, schema: JsonObject) -> str:
-    if type(value) in (str, list):
-        needs_content = ("minLength" if type(value) is str else "minItems") in schema
-        return "must not be empty" if needs_content and not (value.strip() if type(value) is str else value) else ""
-    if value < schema.get("minimum", value):
-        return f"must be at least {schema['minimum']}"
-    return f"must be at most {schema['maximum']}" if value > schema.get("maximum", value) else ""
-
-
-def _check_keys(bundle: Bundle, node: Node, schema: JsonObject, path: KeyPath) -> None:
-    known, others = schema.get("properties", {}), schema.get("additionalProperties", True)
-    unknown = [key for key in node.value if key not in known and others is False]
-    for key, child in node.value.items():
-        if key in unknown:
-            hint = did_you_mean(key, known) or f"the keys here are {', '.join(known)}."
-            bundle.error("settings", f"unknown key: {key}", child.key_location, path=path, hint=hint)
-        elif key in known or others is not True:
-            check_shape(bundle, child, known.get(key, others), (*path, key))
-    for key in schema.get("required", ()):
-        if key not in node.value and not unknown:  # An unknown key is probably the missing one, misspelt.
-            hint = f"add it. {known[key]['description']}"
-            bundle.error("settings", f"{key} is missing", node.key_location, path=path, hint=hint)

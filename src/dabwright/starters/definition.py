@@ -12,17 +12,49 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.model.secrets import without_logins
 from dabwright.model.tree import Node
-from dabwright.sources.coercion import kind_name
+from dabwright.sources.shapes import misfits
 from dabwright.sources.yaml_reader import read_yaml
 
 BUILT_IN = Path(__file__).with_name("built_in")
 BUILT_IN_NAMES = ("medallion", "job-clusters", "pipeline")
+DEFINITION = "starter.yml"
 
+_OFFICIAL_DEFINITION = "databricks_template_schema.json"
 _OFFICIAL_NAME = r"default-\w+|dbt-sql|mlops-stacks|lakeflow-pipelines|pydabs"
 _GIT_URL = r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@[\w.-]+:.+"
+
+
+_TEXT = {"type": "string"}
+_QUESTION = {
+    "type": "object",
+    "properties": {
+        "prompt": _TEXT,
+        "default": {},
+        "choices": {"type": "array"},
+        "match": _TEXT,
+        "hint": _TEXT,
+        "when": _TEXT,
+    },
+    "additionalProperties": False,
+}
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "version": {"type": "number"},
+        **dict.fromkeys(("description", "extends", "folder", "message"), _TEXT),
+        "questions": {"type": "object", "additionalProperties": _QUESTION},
+    },
+    "additionalProperties": False,
+}
+
+
+class Starter(NamedTuple):
+    settings: Node
+    file_folders: list[Path]  # A later one's file replaces an earlier one's.
+    boundary: Path
 
 
 @contextmanager
@@ -59,18 +91,6 @@ def _clone(url: str, revision: str, folder: Path) -> None:
         raise failure("starter", summary, hint=hint, detail=without_logins(done.stderr))
 
 
-DEFINITION = "starter.yml"
-_OFFICIAL_DEFINITION = "databricks_template_schema.json"
-_KEYS = {"version": int, "description": str, "extends": str, "folder": str, "questions": dict, "message": str}
-_QUESTION_KEYS = {"prompt": str, "default": object, "choices": list, "match": str, "hint": str, "when": str}
-
-
-class Starter(NamedTuple):
-    settings: Node
-    file_folders: list[Path]  # A later one's file replaces an earlier one's.
-    boundary: Path
-
-
 def read_starter(folder: Path, boundary: Path, extenders: tuple[Path, ...] = ()) -> Starter:
     settings = _read_definition(folder)
     own = [folder / "files"] if (folder / "files").is_dir() else []
@@ -100,24 +120,14 @@ def _read_definition(folder: Path) -> Node:
     if type(settings.value) is dict and settings.read("version") != 1:
         summary = f"this dabwright reads only starters of version 1, not {settings.read('version') or 'of none'}"
         raise failure("starter", summary, settings.get("version") or settings, hint="write `version: 1`, or upgrade.")
-    _check_keys(settings, _KEYS)
     for question in settings.entries("questions").values():
         if question.value is None:
             question.convert({})
-        _check_keys(question, _QUESTION_KEYS)
+    if errors := list(misfits("starter", settings, _SCHEMA)):
+        raise DabwrightError(*errors)
+    for question in settings.entries("questions").values():
         try:
             re.compile(question.text("match"))
         except re.error as error:
             raise failure("starter", f"invalid regular expression: {error}", question.get("match")) from None
     return settings
-
-
-def _check_keys(node: Node, kinds: dict[str, type]) -> None:
-    if type(node.value) is not dict:
-        raise failure("starter", f"expected a map, found {kind_name(node.value)}", node, hint="use keys and values.")
-    for key, child in node.value.items():
-        if key not in kinds:
-            hint = did_you_mean(key, kinds) or f"the keys here are {', '.join(kinds)}."
-            raise failure("starter", f"unknown key: {key}", child.key_location, hint=hint)
-        if not isinstance(child.value, kinds[key]):
-            raise failure("starter", f"{key} must be {kind_name(kinds[key]())}", child, hint="quote text that has {{.")

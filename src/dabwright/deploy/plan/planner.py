@@ -17,6 +17,7 @@ from dabwright.deploy.plan.wanted import Wanted, field_of, read_wanted
 from dabwright.deploy.state.drift import Action, Differ, FieldChange, strongest
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, Note, diagnose, failure
+from dabwright.model.graph import reachable
 from dabwright.model.plain_data import JsonObject, only, value_at
 from dabwright.model.tree import KeyPath
 from dabwright.policies.filled_values import PolicyValues
@@ -288,14 +289,8 @@ def select_keys(names: Sequence[str], wanted: Mapping[Key, Wanted], deployed: Co
         return known
     exact = {str(key): key for key in known}
     named = [exact.get(name) or find_key(known, name) for name in names]
-    waiting = [key._replace(part=part) for key in named for part in ("", *PARTS)]
-    selected: set[Key] = set()
-    while waiting:
-        if (key := waiting.pop()) in known and key not in selected:
-            selected.add(key)
-            if key in wanted:
-                waiting += [dependency.key for dependency in wanted[key].depends_on]
-    return selected
+    starts = (key._replace(part=part) for key in named for part in ("", *PARTS))
+    return known & reachable(starts, lambda key: [it.key for it in wanted[key].depends_on] if key in wanted else ())
 
 
 def require_supported(keys: Iterable[Key], wanted: Mapping[Key, Wanted], handlers: Handlers, hint: str) -> None:

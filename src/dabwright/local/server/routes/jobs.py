@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from graphlib import CycleError, TopologicalSorter
 
 from dabwright.local.server.objects import JOB, now, numeric_id
 from dabwright.local.server.routes import clusters, permissions, policies
 from dabwright.local.server.routing import ApiError, Request, Routes, required
 from dabwright.local.server.store import Row
+from dabwright.model.graph import task_graph_flaw
 from dabwright.model.plain_data import JsonObject, only, without
 
 routes = Routes()
@@ -108,20 +108,15 @@ def _check(settings: JsonObject) -> None:
         raise ApiError(f"A job can have at most {_MOST_TASKS} tasks.")
     if "git_source" in settings and not settings["git_source"].get("git_provider"):
         raise ApiError("git_source.git_provider is required.")
-    task_keys = _distinct("task_key", tasks)
+    _distinct("task_key", tasks)
     cluster_keys = _distinct("job_cluster_key", settings.get("job_clusters", ()))
     needs = {task["task_key"]: [required(other, "task_key") for other in task.get("depends_on", ())] for task in tasks}
+    if flaw := task_graph_flaw(needs):
+        raise ApiError(flaw)
     for task in tasks:
-        key = task["task_key"]
-        if unknown := [other for other in needs[key] if other not in task_keys]:
-            raise ApiError(f"Task '{key}' depends on '{unknown[0]}', which is not a task of the job.")
         cluster_key = task.get("for_each_task", {}).get("task", task).get("job_cluster_key")
         if cluster_key and cluster_key not in cluster_keys:
             raise ApiError(f"Job cluster '{cluster_key}' is not defined in field 'job_clusters'.")
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError as error:
-        raise ApiError(f"The tasks depend on each other in a circle: {' -> '.join(error.args[1])}.") from None
 
 
 def _distinct(field: str, items: Iterable[JsonObject]) -> set[str]:
