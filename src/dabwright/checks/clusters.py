@@ -37,6 +37,8 @@ _NOT_ON_JOB_CLUSTERS = (
     ("cluster_name", LIKELY_REFUSED, "its run names it"),
 )
 
+_RUNTIME_EXAMPLE = "17.3.x-scala2.13"
+
 
 def check_cluster(scope: Scope, cluster: Node) -> None:
     fields = cluster.value
@@ -110,9 +112,6 @@ def _check_spot(scope: Scope, cluster: Node, block: str) -> None:
             scope.report(SPOT_DRIVER_UNSET, "nothing keeps the driver off spot machines", availability, hint=hint)
 
 
-_EXAMPLE = "17.3.x-scala2.13"
-
-
 def check_runtime(scope: Scope, version: Node) -> None:
     if problem := runtime_problem(version.value, time.strftime("%Y-%m-%d")):
         check, summary, hint = problem
@@ -125,7 +124,7 @@ def runtime_problem(key: str, today: str) -> tuple[Check, str, str] | None:
     if version is None:
         is_display_name = key[:1].isdigit() and "-scala" not in key  # Not an alias or a custom image.
         summary = f'"{key}" is not the key of a runtime'
-        return (INVALID_RUNTIME, summary, f"write it like {_EXAMPLE}.") if is_display_name else None
+        return (INVALID_RUNTIME, summary, f"write it like {_RUNTIME_EXAMPLE}.") if is_display_name else None
     # Every other release before the table's last was out of support when it was made. Nothing is said of later ones.
     end = LTS_RUNTIMES.get(version)
     is_supported = today <= end if end else version > max(LTS_RUNTIMES)

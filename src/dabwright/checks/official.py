@@ -47,6 +47,17 @@ _LOGIN_VARIABLES = {
 _EARLY_BLOCKS = (("bundle",), ("bundle", "git"), ("git",), ("workspace",), ("sync",), ("sync", "*"), ("variables",))
 _VERSION_BOUND = r"(>=|<=|>|<|!=)? ?(\d+\.\d+\.\d+(-\w+)?|\d+\.\d+\.\*|\d+\.\*)"
 
+# A notebook with no compute runs serverless.
+_NEED_COMPUTE = frozenset(("python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"))
+_GRANTED_TO_APPS = ("job", "sql_warehouse", "serving_endpoint", "experiment", "postgres", "uc_securable")
+_REQUIRED = {"dashboards": ("display_name", "warehouse_id"), "sql_warehouses": ("name",)}
+_READ_ONLY: dict[str, tuple[tuple[str, ...], ...]] = {
+    "dashboards": (("etag",),),
+    "genie_spaces": (("etag",),),
+    "job_runs": (("idempotency_token",),),
+    **dict.fromkeys(("jobs", "pipelines"), (("deployment", "deployment_id"), ("deployment", "version_id"))),
+}
+
 
 def check_definitions(bundle: Bundle) -> None:
     """What must hold whichever target is chosen."""
@@ -145,18 +156,6 @@ def _check_secret_values(bundle: Bundle) -> None:
                 bundle.file_secrets[default.text()] = secret.key
             summary = "a secret's variable must have no default"
             bundle.error("secret-in-file", summary, default, value, path=path, hint=hint)
-
-
-# A notebook with no compute runs serverless.
-_NEED_COMPUTE = frozenset(("python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"))
-_GRANTED_TO_APPS = ("job", "sql_warehouse", "serving_endpoint", "experiment", "postgres", "uc_securable")
-_REQUIRED = {"dashboards": ("display_name", "warehouse_id"), "sql_warehouses": ("name",)}
-_READ_ONLY: dict[str, tuple[tuple[str, ...], ...]] = {
-    "dashboards": (("etag",),),
-    "genie_spaces": (("etag",),),
-    "job_runs": (("idempotency_token",),),
-    **dict.fromkeys(("jobs", "pipelines"), (("deployment", "deployment_id"), ("deployment", "version_id"))),
-}
 
 
 def check_resources(bundle: Bundle) -> None:

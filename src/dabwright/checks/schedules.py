@@ -18,6 +18,26 @@ from dabwright.model.wording import counted
 # What Java knows beyond the IANA database: its old short ids, and offsets.
 _SHORT_IDS = "ACT AET AGT ART AST BET BST CAT CNT CST CTT EAT ECT IET IST JST MIT NET NST PLT PNT PRT PST SST VST UT Z"
 _OFFSET = r"(GMT|UTC|UT)?[+-]([01]?\d|2[0-3])(:?[0-5]\d){0,2}|SystemV/\w+"
+_MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_LAYOUT = "write second, minute, hour, day of month, month and day of week, such as 0 30 4 * * ?"
+
+
+class CronError(ValueError):
+    """Its arguments are what is wrong, and a hint."""
+
+
+class _Field(NamedTuple):
+    name: str
+    least: int
+    most: int
+    words: tuple[str, ...] = ()
+
+
+_DAY = _Field("day of month", 1, 31)
+_MONTH = _Field("month", 1, 12, ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"))
+_WEEKDAY = _Field("day of week", 1, 7, ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"))
+_YEAR = _Field("year", 1970, 2199)
+_TIME = (_Field("second", 0, 59), _Field("minute", 0, 59), _Field("hour", 0, 23))
 
 
 def check_starters(scope: Scope, job: Node) -> None:
@@ -73,26 +93,6 @@ def _zone_hint(name: str) -> str:
     if nearest := get_close_matches(city, cities, n=1, cutoff=0.8):
         return f'did you mean "{cities[nearest[0]]}"?'
     return "use UTC, or a name from the IANA database, such as Europe/Paris."
-
-
-class CronError(ValueError):
-    """Its arguments are what is wrong, and a hint."""
-
-
-class _Field(NamedTuple):
-    name: str
-    least: int
-    most: int
-    words: tuple[str, ...] = ()
-
-
-_DAY = _Field("day of month", 1, 31)
-_MONTH = _Field("month", 1, 12, ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"))
-_WEEKDAY = _Field("day of week", 1, 7, ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"))
-_YEAR = _Field("year", 1970, 2199)
-_TIME = (_Field("second", 0, 59), _Field("minute", 0, 59), _Field("hour", 0, 23))
-_MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-_LAYOUT = "write second, minute, hour, day of month, month and day of week, such as 0 30 4 * * ?"
 
 
 def last_year(expression: str) -> int | None:

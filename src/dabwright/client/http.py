@@ -39,6 +39,9 @@ _LONGEST_PAUSE = 15
 # Said, with any status, by services that are briefly unable to answer.
 _PASSING_TROUBLE = ("worker environment", "ClusterNotReadyException", "Please try again later", "RPC token bucket")
 
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
 
 class _Request(NamedTuple):
     method: str
@@ -295,10 +298,6 @@ def _number(name: str, text: str | None) -> int:
         return int(text or 0)
     except ValueError:
         raise failure("setting", f'{name} is "{text}", not a whole number', hint="correct it, or unset it.") from None
-
-
-_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def open_pool(credentials: Credentials, environment: Mapping[str, str], size: int) -> urllib3.PoolManager:

@@ -9,6 +9,7 @@ from dabwright.client.http import Client
 from dabwright.model.plain_data import JsonObject
 
 _LONG_LISTS = ("tasks", "job_clusters", "environments", "parameters", "iterations", "job_parameters", "repair_history")
+_MOST_ASKED_SINGLY = 10
 
 
 def read_job(client: Client, job_id: str | int) -> JsonObject:
@@ -27,9 +28,6 @@ def _extend_lists(first: JsonObject, pages: list[JsonObject]) -> None:
     for page in pages:
         for key in page.keys() & _LONG_LISTS:
             first.setdefault(key, []).extend(page[key])
-
-
-_MOST_ASKED_SINGLY = 10
 
 
 def active_runs(client: Client, job_ids: Iterable[str | int]) -> list[JsonObject]:

@@ -30,6 +30,9 @@ _LIMITS = (
 _OTHER_LIMIT = 15  # The official tools' pace, where no limit is known.
 _SERVICE = r"\w+ /[^/]*/[^/]*/[^/]*"
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
 
 class Pacer:
     """Hands out start times such that no one second holds more than the limit."""
@@ -86,10 +89,6 @@ def _limit_of(request: str) -> tuple[str, int]:
             return endpoint[0], limit
     service = re.match(_SERVICE, request)
     return service[0] if service else "", _OTHER_LIMIT
-
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 def map_in_threads(

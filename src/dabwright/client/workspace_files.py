@@ -1,4 +1,7 @@
-"""Files in a workspace. Paths under /Volumes go through the Files API, and all others through the Workspace API."""
+"""Files in a workspace. Paths under /Volumes go through the Files API, and others through the Workspace API.
+
+DBFS, which only dbx projects upload to, has functions of its own.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,10 @@ _WORKSPACE = "/api/2.0/workspace"
 _VOLUME_FILES = "/api/2.0/fs/files"
 _VOLUME_FOLDERS = "/api/2.0/fs/directories"
 _VOLUME_DEPTH = 4  # /Volumes/CATALOG/SCHEMA/VOLUME
+
+DBFS = "dbfs:"
+_DBFS_API = "/api/2.0/dbfs"
+_BLOCK_BYTES = 750_000  # A block may have 1 MB, and base64 adds a third.
 
 
 class RemoteObject(NamedTuple):
@@ -150,24 +157,18 @@ def _volume_entry(folder: str, info: JsonObject) -> RemoteObject:
     return RemoteObject(posixpath.join(folder, info["name"]), kind, info.get("file_size"), info.get("last_modified"))
 
 
-DBFS = "dbfs:"
-
-_API = "/api/2.0/dbfs"
-_BLOCK_BYTES = 750_000  # A block may have 1 MB, and base64 adds a third.
-
-
 def size_on_dbfs(client: Client, path: str) -> int | None:
     try:
-        return int(client.get(f"{_API}/get-status", {"path": path.removeprefix(DBFS)}).get("file_size", 0))
+        return int(client.get(f"{_DBFS_API}/get-status", {"path": path.removeprefix(DBFS)}).get("file_size", 0))
     except NotFound:
         return None
 
 
 def write_to_dbfs(client: Client, path: str, source: Path) -> None:
-    handle = client.post(f"{_API}/create", {"path": path.removeprefix(DBFS), "overwrite": True}, repeatable=True)[
+    handle = client.post(f"{_DBFS_API}/create", {"path": path.removeprefix(DBFS), "overwrite": True}, repeatable=True)[
         "handle"
     ]
     with source.open("rb") as stream:
         while block := stream.read(_BLOCK_BYTES):
-            client.post(f"{_API}/add-block", {"handle": handle, "data": base64.b64encode(block).decode()})
-    client.post(f"{_API}/close", {"handle": handle})
+            client.post(f"{_DBFS_API}/add-block", {"handle": handle, "data": base64.b64encode(block).decode()})
+    client.post(f"{_DBFS_API}/close", {"handle": handle})

@@ -15,6 +15,27 @@ SOURCE_FORMATS = {".py": ("PYTHON", "#"), ".r": ("R", "#"), ".scala": ("SCALA", 
 EXTENSION_OF = {language: extension for extension, (language, _) in SOURCE_FORMATS.items()}
 EXTENSIONS = (*SOURCE_FORMATS, ".ipynb")
 
+_COMMENTS = {language.lower(): marker for language, marker in SOURCE_FORMATS.values()}
+_LANGUAGES = {"py": "python", **{language: language for language in _COMMENTS}}  # By magic word.
+_MAGIC = r"\s*%%?([a-zA-Z][\w-]*)[ \t]*"
+
+
+class Cell(NamedTuple):
+    number: int  # From 1, as the notebook editor counts.
+    title: str
+    language: str  # python, sql, scala or r. Empty for a cell of another kind, such as %md or %run.
+    magic: str  # The word after a leading %, in lower case, or "".
+    source: str  # Without the magic word and the MAGIC comments. Its line N is the file's line `first_line + N - 1`.
+    first_line: int
+
+
+class Code(NamedTuple):
+    """A notebook, or a script as one cell."""
+
+    path: str
+    cells: list[Cell]
+    runs: dict[int, str | None]  # By cell number: the file that a %run names, or None if it is not in the bundle.
+
 
 def notebook_language(path: str | os.PathLike[str]) -> str | None:
     """PYTHON, R, SCALA or SQL for a notebook, and None for any other file. Raises OSError."""
@@ -48,28 +69,6 @@ def _jupyter_language(content: bytes) -> str | None:
         return str(own_metadata.get("language") or "python").upper()
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
-
-
-_COMMENTS = {language.lower(): marker for language, marker in SOURCE_FORMATS.values()}
-_LANGUAGES = {"py": "python", **{language: language for language in _COMMENTS}}  # By magic word.
-_MAGIC = r"\s*%%?([a-zA-Z][\w-]*)[ \t]*"
-
-
-class Cell(NamedTuple):
-    number: int  # From 1, as the notebook editor counts.
-    title: str
-    language: str  # python, sql, scala or r. Empty for a cell of another kind, such as %md or %run.
-    magic: str  # The word after a leading %, in lower case, or "".
-    source: str  # Without the magic word and the MAGIC comments. Its line N is the file's line `first_line + N - 1`.
-    first_line: int
-
-
-class Code(NamedTuple):
-    """A notebook, or a script as one cell."""
-
-    path: str
-    cells: list[Cell]
-    runs: dict[int, str | None]  # By cell number: the file that a %run names, or None if it is not in the bundle.
 
 
 def parse_cells(text: str, language: str) -> list[Cell]:

@@ -13,6 +13,20 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+_SPECIAL = frozenset("*?[\\")
+_TOKEN = r"(?<![^/])(?:(?:\*\*/)+|\*\*$)|\*|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]|\\.|."
+_ANY_NAME = "[^/]*"
+_ANY_FOLDERS = "(?:[^/]+/)*"
+_WILDCARDS = {"**": ".+", "*": _ANY_NAME, "?": "[^/]"}
+_CLASSES = {"digit": "0-9", "lower": "a-z", "upper": "A-Z", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": " \t"}
+
+
+class _Pattern(NamedTuple):
+    glob: str
+    negated: bool
+    anchored: bool  # It starts at the top, not at any depth.
+    folders_only: bool = False
+
 
 def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern or "[" in pattern
@@ -27,21 +41,6 @@ def expand_glob(base: Path, pattern: str, *, recursive: bool = False) -> list[st
     else:
         found = [pattern] if os.path.exists(base / pattern) else []
     return sorted({os.path.normpath(name).replace(os.sep, "/") for name in found})
-
-
-_SPECIAL = frozenset("*?[\\")
-_TOKEN = r"(?<![^/])(?:(?:\*\*/)+|\*\*$)|\*|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]|\\.|."
-_ANY_NAME = "[^/]*"
-_ANY_FOLDERS = "(?:[^/]+/)*"
-_WILDCARDS = {"**": ".+", "*": _ANY_NAME, "?": "[^/]"}
-_CLASSES = {"digit": "0-9", "lower": "a-z", "upper": "A-Z", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "space": " \t"}
-
-
-class _Pattern(NamedTuple):
-    glob: str
-    negated: bool
-    anchored: bool  # It starts at the top, not at any depth.
-    folders_only: bool = False
 
 
 class _Run:

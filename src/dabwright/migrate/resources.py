@@ -19,6 +19,9 @@ from dabwright.model.path_fields import path_fields
 from dabwright.model.references import REFERENCE, has_reference
 from dabwright.model.tree import Node
 
+_LONGEST_KEY = 100
+_USUAL_STAGES = "dev|development|test|tst|qa|uat|acc|acceptance|stg|stage|staging|prd|prod|production"
+
 
 class LocalPath(NamedTuple):
     """It is written relative to the file that it ends up in."""
@@ -141,10 +144,6 @@ def _in_reading_order(data: Mapping[str, Any]) -> dict[str, Any]:
     for task in data.get("tasks") or ():
         task |= {key: task.pop(key) for key in list(task) if key != "task_key"}
     return {"name": data["name"], **data}
-
-
-_LONGEST_KEY = 100
-_USUAL_STAGES = "dev|development|test|tst|qa|uat|acc|acceptance|stg|stage|staging|prd|prod|production"
 
 
 def assign_keys(workflows: Mapping[str, Sequence[Workflow]]) -> dict[str, list[Workflow]]:

@@ -36,6 +36,12 @@ _ADVICE = {
     SHARED_ROOT.id: "As under dbx, every user can change the deployed files. Move root_path only before any deploy",
 }
 
+_UNORDERED = ("permissions", "job_clusters", "parameters", "clusters")
+_ID_FORMS = {
+    "service_principal": "{:08x}-0000-4000-8000-000000000000",
+    "instance_profile": "arn:aws:iam::000000000000:instance-profile/{}",
+}
+
 
 class Migration(NamedTuple):
     root: Path
@@ -140,13 +146,6 @@ def _left_to_do(bundle: Bundle, variables: Variables) -> Iterator[Note]:
             yield Note(_ADVICE[found.id], *found.locations[:1])
         elif found.severity == ERROR:
             yield Note(f"`validate` reports an error: {found.summary}", *found.locations[:1])
-
-
-_UNORDERED = ("permissions", "job_clusters", "parameters", "clusters")
-_ID_FORMS = {
-    "service_principal": "{:08x}-0000-4000-8000-000000000000",
-    "instance_profile": "arn:aws:iam::000000000000:instance-profile/{}",
-}
 
 
 class _StandIns(OfflineFacts):

@@ -57,6 +57,43 @@ class _At(NamedTuple):
         return origin_of(*self)
 
 
+class _Versions(NamedTuple):
+    """One value on both sides, with the variable and the preset that it was reached through."""
+
+    was: Node
+    now: Node
+    variable: str = ""
+    preset: Layer | None = None
+
+    def changed_inputs(self) -> list[_Versions]:
+        """If the line itself is as it was: what it refers to, or adds a prefix to, that is not."""
+        was, now = self.was, self.now
+        if was.set_by.kind != now.set_by.kind or was.template != now.template:
+            return []
+        preset = now.set_by if now.set_by.kind == "preset" else self.preset
+        inputs = [
+            _Versions(old.target, new.target, variable_in(new.text), preset)
+            for old, new in zip(was.via, now.via, strict=False)
+            if old.target.plain() != new.target.plain()
+        ]
+        if was.replaced and now.replaced:
+            old_text, new_text = was.replaced.text(), now.replaced.text()
+            is_built_on = old_text != new_text and old_text in was.text() and new_text in now.text()
+            if is_built_on and (inputs or was.text().replace(old_text, "") == now.text().replace(new_text, "")):
+                inputs.append(self._replace(was=was.replaced, now=now.replaced))
+        return inputs
+
+    def blame(self) -> Blame:
+        """A value that shows only because a stronger one is gone is not the cause: the deleted line is."""
+        was, now = self.was, self.now
+        was_overridden = any(it.set_by == now.set_by and _written(it) == _written(now) for it in was.history()[:-1])
+        was_stronger = was.mark is not None and _strength(was) > max(map(_strength, now.history()))
+        if was_overridden or was_stronger:
+            return Blame(Origin(was.set_by, was.location, self.variable), in_base=True)
+        layer = self.preset if self.preset and now.set_by.kind != "git" else now.set_by
+        return Blame(Origin(layer, now.location, self.variable))
+
+
 class Side:
     """One of the two bundles. Its folders are written as references, or moving the root would change every path."""
 
@@ -204,43 +241,6 @@ def _blames(old: _At | None, new: _At | None) -> list[Blame]:
             else:
                 blames.append(versions.blame())
     return blames
-
-
-class _Versions(NamedTuple):
-    """One value on both sides, with the variable and the preset that it was reached through."""
-
-    was: Node
-    now: Node
-    variable: str = ""
-    preset: Layer | None = None
-
-    def changed_inputs(self) -> list[_Versions]:
-        """If the line itself is as it was: what it refers to, or adds a prefix to, that is not."""
-        was, now = self.was, self.now
-        if was.set_by.kind != now.set_by.kind or was.template != now.template:
-            return []
-        preset = now.set_by if now.set_by.kind == "preset" else self.preset
-        inputs = [
-            _Versions(old.target, new.target, variable_in(new.text), preset)
-            for old, new in zip(was.via, now.via, strict=False)
-            if old.target.plain() != new.target.plain()
-        ]
-        if was.replaced and now.replaced:
-            old_text, new_text = was.replaced.text(), now.replaced.text()
-            is_built_on = old_text != new_text and old_text in was.text() and new_text in now.text()
-            if is_built_on and (inputs or was.text().replace(old_text, "") == now.text().replace(new_text, "")):
-                inputs.append(self._replace(was=was.replaced, now=now.replaced))
-        return inputs
-
-    def blame(self) -> Blame:
-        """A value that shows only because a stronger one is gone is not the cause: the deleted line is."""
-        was, now = self.was, self.now
-        was_overridden = any(it.set_by == now.set_by and _written(it) == _written(now) for it in was.history()[:-1])
-        was_stronger = was.mark is not None and _strength(was) > max(map(_strength, now.history()))
-        if was_overridden or was_stronger:
-            return Blame(Origin(was.set_by, was.location, self.variable), in_base=True)
-        layer = self.preset if self.preset and now.set_by.kind != "git" else now.set_by
-        return Blame(Origin(layer, now.location, self.variable))
 
 
 def _strength(node: Node) -> int:

@@ -22,6 +22,16 @@ from dabwright.run.task_results import task_errors, task_results
 _SUCCEEDED = ("SUCCESS", "SUCCESS_WITH_FAILURES")
 _NOT_BEGUN = ("PENDING", "BLOCKED")
 
+# Where the arguments after `--` go, when all tasks are of one kind.
+_ARGUMENT_FIELDS = {
+    "notebook_task": "notebook_params",
+    "spark_python_task": "python_params",
+    "python_wheel_task": "python_params",
+    "spark_jar_task": "jar_params",
+    "spark_submit_task": "spark_submit_params",
+}
+_KINDS_WITHOUT_CODE = ("condition_task", "for_each_task")
+
 
 def run_job(bundle: Bundle, client: Client, job_id: int, options: RunOptions, console: Console) -> RunResult:
     options.refuse(PIPELINE_OPTIONS, "a job", "for its pipeline tasks, use --pipeline-params full_refresh=true.")
@@ -132,17 +142,6 @@ def _status(task: JsonObject) -> str:
     if state in _NOT_BEGUN:
         parts.append(states.message_of(task))
     return ", ".join(parts)
-
-
-# Where the arguments after `--` go, when all tasks are of one kind.
-_ARGUMENT_FIELDS = {
-    "notebook_task": "notebook_params",
-    "spark_python_task": "python_params",
-    "python_wheel_task": "python_params",
-    "spark_jar_task": "jar_params",
-    "spark_submit_task": "spark_submit_params",
-}
-_KINDS_WITHOUT_CODE = ("condition_task", "for_each_task")
 
 
 def run_request(job_id: int, job: JsonObject, options: RunOptions, console: Console) -> JsonObject:

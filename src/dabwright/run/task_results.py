@@ -19,6 +19,11 @@ RUNS = "/api/2.2/jobs/runs"
 FAILED = frozenset({"FAILED", "TIMEDOUT", "INTERNAL_ERROR"})
 _ENDED = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
 
+_FAILED_ITERATIONS_SHOWN = 3
+_COLOUR = r"\x1b\[[0-9;]*m"
+
+_Numbered = tuple[int, JsonObject]
+
 
 def state_of(run: JsonObject) -> str:
     """The result, or the stage of one that has none."""
@@ -47,12 +52,6 @@ def last_attempts(tasks: Iterable[JsonObject]) -> list[JsonObject]:
     """A retried task is listed once for each attempt."""
     ordered = sorted(tasks, key=lambda task: task.get("attempt_number", 0))
     return list({task["task_key"]: task for task in ordered}.values())
-
-
-_FAILED_ITERATIONS_SHOWN = 3
-_COLOUR = r"\x1b\[[0-9;]*m"
-
-_Numbered = tuple[int, JsonObject]
 
 
 def task_results(client: Client, run: JsonObject, prefix: str = "") -> list[TaskResult]:

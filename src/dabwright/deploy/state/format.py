@@ -116,6 +116,14 @@ class State(NamedTuple):
         return self.writer.startswith("dabwright")
 
 
+class Log(NamedTuple):
+    """What a deploy on this machine had done when it stopped."""
+
+    lineage: str
+    serial: int
+    changes: dict[Key, StateEntry | None]
+
+
 def own_format(version: int) -> StoredFormat:
     """For a file that only we keep, beside the official state."""
     return STATE_FORMAT._replace(version=version, field="version", also_reads=())
@@ -155,14 +163,6 @@ def log_header(state: State) -> bytes:
 def log_line(key: Key, entry: StateEntry | None) -> bytes:
     line = {"k": key.stored} if entry is None else {"k": key.stored, "v": entry.to_json()}
     return json.dumps(line).encode() + b"\n"
-
-
-class Log(NamedTuple):
-    """What a deploy on this machine had done when it stopped."""
-
-    lineage: str
-    serial: int
-    changes: dict[Key, StateEntry | None]
 
 
 def parse_log(content: bytes) -> Log | None:

@@ -24,6 +24,19 @@ from dabwright.model.secrets import secrets_in, spellings
 _DISTINCTIVE_LENGTH = 6
 
 
+class TableCommit(NamedTuple):
+    time: int  # In milliseconds.
+    version: int | None  # Only a Delta table has one.
+
+
+class LocalRunOptions(NamedTuple):
+    """The local-only flags of `run`, sent in the request's `dabwright` field."""
+
+    skip_unsupported: bool = False
+    spark_remote: str = ""
+    follow_triggers: bool = False
+
+
 class SecretValues:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -55,19 +68,6 @@ class SecretValues:
         # As on Databricks, even a short secret is replaced wherever it stands.
         pattern = re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))))
         return map_text(value, lambda _, text: pattern.sub("[REDACTED]", text))
-
-
-class TableCommit(NamedTuple):
-    time: int  # In milliseconds.
-    version: int | None  # Only a Delta table has one.
-
-
-class LocalRunOptions(NamedTuple):
-    """The local-only flags of `run`, sent in the request's `dabwright` field."""
-
-    skip_unsupported: bool = False
-    spark_remote: str = ""
-    follow_triggers: bool = False
 
 
 class RunContext:

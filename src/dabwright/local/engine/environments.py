@@ -40,6 +40,22 @@ _DEPLOYED = re.compile(
     r"(?:(-r|--requirement|-c|--constraint|-f|--find-links|-e|--editable)[ =]*)?(.+?)(\[[\w, .-]+\])?"
 )
 
+# From runtimes 15.4 to 18 and the serverless environments, taken together. What these require is there too.
+_STANDARD = """
+    aiohttp arrow attrs azure-identity azure-storage-blob azure-storage-file-datalake babel beautifulsoup4 boto3
+    cachetools chardet click cloudpickle cryptography cython databricks-sdk defusedxml deltalake fastapi filelock fsspec
+    gitpython google-cloud-storage httpx ipykernel ipywidgets jinja2 jsonschema matplotlib mlflow-skinny mmh3 nbconvert
+    openai orjson packaging pip platformdirs plotly psutil psycopg2 psycopg2-binary py4j pydantic pyiceberg pyjwt pyodbc
+    pytest python-dotenv pytz pyyaml regex rich scikit-learn seaborn setuptools six sortedcontainers sqlparse
+    statsmodels tenacity tomli tqdm typing-extensions tzdata ujson uvicorn wheel wrapt
+"""
+_MACHINE_LEARNING = """
+    accelerate databricks-feature-engineering datasets holidays hyperopt imbalanced-learn keras langchain lightgbm
+    mlflow networkx nltk numba optuna prophet ray sentence-transformers shap spacy sqlalchemy tabulate tensorflow torch
+    torchvision transformers xgboost
+"""
+_ENGINE = "pysail pyspark pyspark-client"
+
 
 class Environment:
     def __init__(self, root: Path) -> None:
@@ -177,23 +193,6 @@ def _remove_unused(folder: Path) -> None:
                 marker.unlink()
                 shutil.rmtree(marker.parent, ignore_errors=True)
                 lock.release()
-
-
-# From runtimes 15.4 to 18 and the serverless environments, taken together. What these require is there too.
-_STANDARD = """
-    aiohttp arrow attrs azure-identity azure-storage-blob azure-storage-file-datalake babel beautifulsoup4 boto3
-    cachetools chardet click cloudpickle cryptography cython databricks-sdk defusedxml deltalake fastapi filelock fsspec
-    gitpython google-cloud-storage httpx ipykernel ipywidgets jinja2 jsonschema matplotlib mlflow-skinny mmh3 nbconvert
-    openai orjson packaging pip platformdirs plotly psutil psycopg2 psycopg2-binary py4j pydantic pyiceberg pyjwt pyodbc
-    pytest python-dotenv pytz pyyaml regex rich scikit-learn seaborn setuptools six sortedcontainers sqlparse
-    statsmodels tenacity tomli tqdm typing-extensions tzdata ujson uvicorn wheel wrapt
-"""
-_MACHINE_LEARNING = """
-    accelerate databricks-feature-engineering datasets holidays hyperopt imbalanced-learn keras langchain lightgbm
-    mlflow networkx nltk numba optuna prophet ray sentence-transformers shap spacy sqlalchemy tabulate tensorflow torch
-    torchvision transformers xgboost
-"""
-_ENGINE = "pysail pyspark pyspark-client"
 
 
 def site_folders() -> list[str]:

@@ -23,6 +23,11 @@ from dabwright.model.origins import Location
 from dabwright.sources.templates.output import LITERAL, Piece, TemplateFile, Written, describe_turn, pieces_of, written
 from dabwright.sources.templates.tracing import Runaway, Trace, check_length
 
+FILTERS = ("batch", "center", "join", "replace", "round", "slice")
+_TAKE_A_SIZE = ("batch", "center", "expandtabs", "ljust", "rjust", "slice", "zfill")
+_MOST_DIGITS = 3_000
+_SEQUENCES = (str, list, tuple)
+
 
 class Refusal(Exception):
     """Raised inside a running template, which then adds the place."""
@@ -139,13 +144,6 @@ class _Loader(BaseLoader):
     def load(self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None) -> Template:
         assert isinstance(environment, Sandbox)
         return environment.compile_file(environment.find(name), globals or {})
-
-
-FILTERS = ("batch", "center", "join", "replace", "round", "slice")
-
-_TAKE_A_SIZE = ("batch", "center", "expandtabs", "ljust", "rjust", "slice", "zfill")
-_MOST_DIGITS = 3_000
-_SEQUENCES = (str, list, tuple)
 
 
 def check_operation(operator: str, left: Any, right: Any) -> None:
