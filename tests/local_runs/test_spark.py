@@ -163,19 +163,21 @@ def test_what_the_engine_lacks_is_named(jobs, cell, reason):
 
 
 def test_triggers_wait_for_all_tables_and_never_loop(jobs):
-    jobs.upload({"write.py": "import sys; spark.range(1).write.mode('append').saveAsTable(sys.argv[1])"})
+    jobs.upload({"write.py": "import sys\nfor _ in 'ab': spark.range(1).write.mode('append').saveAsTable(sys.argv[1])"})
 
     def watching(*tables, condition="ANY_UPDATED"):
         return {"table_update": {"table_names": tables, "condition": condition}, "pause_status": "PAUSED"}
 
     first = jobs.create(python_task("t", "write.py", "c.s.a"), name="first", trigger=watching("c.s.b"))
     jobs.create(python_task("t", "write.py", "c.s.b"), name="second", trigger=watching("c.s.A"))
-    report = python_task("t", "echo.py", "{{job.trigger.table_update.updated_tables}}")
+    report = python_task(
+        "t", "echo.py", "{{job.trigger.table_update.updated_tables}} {{job.trigger.table_update.`c.s.a`.version}}"
+    )
     jobs.create(report, name="both", trigger=watching("c.s.a", "c.s.b", condition="ALL_UPDATED"))
     run = jobs.start(first, dabwright={"follow_triggers": True}).wait().ok
     (second,) = map(run.other, run.json["dabwright"]["triggered_runs"])
     (both,) = map(run.other, second.ok.json["dabwright"]["triggered_runs"])
-    assert (second.json["run_name"], both.ok.lines()) == ("second", ['["c.s.a","c.s.b"]'])
+    assert (second.json["run_name"], both.ok.lines()) == ("second", ['["c.s.a","c.s.b"] 1'])
     assert "The trigger of first is not followed" in second.notes[0]
 
 

@@ -23,7 +23,7 @@ from dabwright.model.origins import Location
 from dabwright.sources.templates.output import LITERAL, Piece, TemplateFile, Written, describe_turn, pieces_of, written
 from dabwright.sources.templates.tracing import Runaway, Trace, check_length
 
-FILTERS = ("batch", "center", "join", "replace", "round", "slice")
+_LIMITED_FILTERS = ("batch", "center", "join", "replace", "round", "slice")
 _TAKE_A_SIZE = ("batch", "center", "expandtabs", "ljust", "rjust", "slice", "zfill")
 _MOST_DIGITS = 3_000
 _SEQUENCES = (str, list, tuple)
@@ -53,7 +53,7 @@ class Sandbox(SandboxedEnvironment):
         self.texts: dict[Path, str] = {}  # Each stands in for the content of a file.
         self.trace = Trace(self.substitute)
         self.filters.update(self.trace.filters(), indent=indent, trim=trim)
-        self.filters.update({name: limited(name, self.filters[name]) for name in FILTERS})
+        self.filters.update({name: limited(name, self.filters[name]) for name in _LIMITED_FILTERS})
         self.globals["range"] = self.trace.counted_range
         del self.globals["lipsum"]  # Filler text, of any length.
         self.concat = self.trace.join  # type: ignore[method-assign]
