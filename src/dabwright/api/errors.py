@@ -10,8 +10,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from dabwright.model.diagnostics import failure
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -26,19 +26,19 @@ def translated_errors() -> Iterator[None]:
         raise failure("system", f"a name or text is not valid Unicode: {error}") from error
 
 
-def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Marks a function of the API. If it returns a generator, that is translated as it is consumed."""
 
     @wraps(function)
-    def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+    def call(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         with translated_errors():
             result = function(*arguments, **named)
-        return cast(Result, _translated(result)) if isinstance(result, GeneratorType) else result
+        return cast(_Result, _translated(result)) if isinstance(result, GeneratorType) else result
 
     return call
 
 
-def public_class(cls: type[Result]) -> type[Result]:
+def public_class(cls: type[_Result]) -> type[_Result]:
     """Makes each method and property `public` whose name has no leading underscore, so that none is forgotten."""
     for name, member in list(vars(cls).items()):
         if name.startswith("_"):

@@ -37,6 +37,11 @@ class Planned(NamedTuple):
         """The action on each resource that changes, by a key such as "jobs.etl"."""
         return self.plan.actions
 
+    @property
+    def uploads(self) -> str:
+        """What happens to files, in words."""
+        return self.plan.uploads
+
     def as_text(self, paint: Paint = unpainted) -> str:
         from dabwright.deploy.plan.text import plan_as_text
 

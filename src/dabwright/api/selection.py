@@ -13,14 +13,14 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.resolve.discovery import find_bundles
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 
-class TargetResult(NamedTuple, Generic[Result]):
+class TargetResult(NamedTuple, Generic[_Result]):
     """What came of a call on one target: its `result`, or else the `error` that it raised."""
 
     bundle: Bundle
-    result: Result | None
+    result: _Result | None
     error: DabwrightError | None = None
 
 
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
     def folders(self) -> list[Path]:
         return find_bundles(self.start) if self.recursive else [self.start]
 
-    def each(self, call: Callable[[Project], Result]) -> Iterator[TargetResult[Result]]:
+    def each(self, call: Callable[[Project], _Result]) -> Iterator[TargetResult[_Result]]:
         """Make a call, such as `Project.summary`, on each chosen target. One that fails does not stop the others."""
         count = 0
         for folder in self.folders():
@@ -60,7 +60,7 @@ class Selection(NamedTuple):
         lacking = f' with a target "{self.project.options.target}"' if self.project.options.target else ""
         return failure("no-bundle", f"there is no bundle{lacking} in or below {self.start}", hint="check -C and -t.")
 
-    def _each_in(self, folder: Path, call: Callable[[Project], Result]) -> Iterator[TargetResult[Result]]:
+    def _each_in(self, folder: Path, call: Callable[[Project], _Result]) -> Iterator[TargetResult[_Result]]:
         """Among many bundles, one that lacks the chosen target is passed over."""
         first = self._called(folder, None if self.all_targets else self.project.options.target, call)
         bundle = first.bundle
@@ -70,7 +70,7 @@ class Selection(NamedTuple):
         elif not (self.recursive and bundle.lacks_target):
             yield first
 
-    def _called(self, folder: Path, target: str | None, call: Callable[[Project], Result]) -> TargetResult[Result]:
+    def _called(self, folder: Path, target: str | None, call: Callable[[Project], _Result]) -> TargetResult[_Result]:
         with self.project.variant(folder, target=target) as project:
             try:
                 result = call(project)

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from dabwright.model.diagnostics import DabwrightError, failure
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 _CHILD = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import {__name__} as it; it.answer_parent()"
 
@@ -25,7 +25,7 @@ def own_process() -> None:
     _owner = get_ident()
 
 
-def isolated(work: Callable[[], Result]) -> Result:
+def isolated(work: Callable[[], _Result]) -> _Result:
     """Do work that changes the process, as `as_script` does. It must pickle, and so must its result."""
     if _owner == get_ident():
         return work()
@@ -40,7 +40,7 @@ def isolated(work: Callable[[], Result]) -> Result:
         raise failure("variable-file", summary, detail=printed.rstrip())
     if printed:
         sys.stderr.write(printed)
-    answer: Result | DabwrightError | OSError = pickle.loads(child.stdout)
+    answer: _Result | DabwrightError | OSError = pickle.loads(child.stdout)
     if isinstance(answer, DabwrightError | OSError):
         raise answer
     return answer

@@ -21,7 +21,7 @@ from dabwright.model.tree import Node
 from dabwright.sources.coercion import kind_name
 from dabwright.sources.yaml_reader import BUNDLE_YAML, Dialect, read_yaml
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 
 
 class SpeltNumber:
@@ -54,7 +54,7 @@ def template_data(node: Node) -> Any:
     return number
 
 
-def with_python_files(bundle: Bundle, render: Callable[[Bundle], Result]) -> Result:
+def with_python_files(bundle: Bundle, render: Callable[[Bundle], _Result]) -> _Result:
     """Do a rendering that reads Python variable files. Templates call their functions, so all of it is `isolated`.
 
     `render` gets a bundle with no tree. The files that it reads and what it reports are added to the real one.
@@ -70,7 +70,7 @@ def with_python_files(bundle: Bundle, render: Callable[[Bundle], Result]) -> Res
     return result
 
 
-def _rendered(bundle: Bundle, render: Callable[[Bundle], Result]) -> tuple[Result | DabwrightError, Bundle]:
+def _rendered(bundle: Bundle, render: Callable[[Bundle], _Result]) -> tuple[_Result | DabwrightError, Bundle]:
     try:
         return render(bundle), bundle
     except DabwrightError as error:  # Its text may hold a secret that was just read, so the bundle goes back too.
