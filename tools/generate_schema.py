@@ -5,6 +5,7 @@ Run it after upgrading the SDK: python tools/generate_schema.py
 
 import dataclasses
 import enum
+import functools
 import importlib
 import inspect
 import json
@@ -13,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from dabwright.model.bundle_schema import BUNDLE_TYPES
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 OUTPUT = Path(__file__).parents[1] / "src/dabwright/model/api_schema.json"
 # Parts of requests that only the embedded workspace reads.
@@ -21,17 +23,23 @@ SCALARS = {str: "str", int: "int", float: "float", bool: "bool"}
 TEXT_ON_THE_WIRE = {"Duration": "duration", "Timestamp": "timestamp", "FieldMask": "str"}
 
 
+def sdk_object(name):
+    module, *attributes = name.split(".")
+    return functools.reduce(getattr, attributes, importlib.import_module(f"databricks.sdk.service.{module}"))
+
+
+def one_a_line(rows):
+    lines = (f"{json.dumps(name)}:{json.dumps(row, separators=(',', ':'))}" for name, row in sorted(rows.items()))
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
 class Collector:
     def __init__(self):
         self.types = {}
 
     def add_named(self, name):
         """`jobs.JobSettings` is a class, and `pipelines.PipelinesAPI.create` a call whose arguments are the body."""
-        module, *attributes = name.split(".")
-        found = importlib.import_module(f"databricks.sdk.service.{module}")
-        for attribute in attributes:
-            found = getattr(found, attribute)
-        self.add(name, found)
+        self.add(name, sdk_object(name))
 
     def add(self, name, definition):
         if name in self.types:
@@ -70,10 +78,9 @@ def generate():
                     collector.add_named(name.strip("[]{}!"))
     for name in SERVED:
         collector.add_named(name)
-    rows = [
-        f"{json.dumps(name)}:{json.dumps(row, separators=(',', ':'))}" for name, row in sorted(collector.types.items())
-    ]
-    return f'{{"sdk":"{version("databricks-sdk")}","types":{{\n' + ",\n".join(rows) + "\n}}\n"
+    answers = {it.answer: list(sdk_object(it.answer).__annotations__) for it in RESOURCE_TYPES.values() if it.answer}
+    sdk = version("databricks-sdk")
+    return f'{{"sdk":"{sdk}","types":{one_a_line(collector.types)},"answers":{one_a_line(answers)}}}\n'
 
 
 if __name__ == "__main__":

@@ -9,8 +9,6 @@ from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
 
 _PIPELINE_SOURCES = ("libraries", "ingestion_definition", "gateway_definition")
-# Types with a generated id whose names must still differ. The table of types knows those whose name is their id.
-_UNIQUE_NAMES = ("pipelines", "experiments", "sql_warehouses", "cluster_policies")
 
 
 def check_pipeline(scope: Scope, pipeline: Node) -> None:
@@ -61,8 +59,8 @@ def check_table_names(scope: Scope, names: Node) -> None:
             scope.report(INVALID_NAME, summary, name, hint="write catalog.schema.table.")
 
 
-def _unique_fields(type_name: str) -> list[str]:
-    if type_name in _UNIQUE_NAMES:
-        return ["name"]
-    api = RESOURCE_TYPES[type_name].api
-    return api.named_by.split() if api else []
+def _unique_fields(type_name: str) -> tuple[str, ...]:
+    row = RESOURCE_TYPES[type_name]
+    if row.naming.is_unique:
+        return (row.naming.field,)
+    return row.api.id_fields if row.api else ()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 
 class LookupKind(NamedTuple):
@@ -28,35 +29,29 @@ class LookupKind(NamedTuple):
         return {self.id: id, **({holder: named} if holder else named)}
 
 
+def _deployable_kinds() -> Iterator[tuple[str, LookupKind]]:
+    for row in RESOURCE_TYPES.values():
+        if row.lookup and row.api and (listing := row.api.listing):
+            name, query = row.lookup.name or row.naming.field, {**listing.query, **row.lookup.query}
+            yield row.lookup.kind, LookupKind(f"/api/{listing.path}", listing.items, name, row.api.id_field, query)
+
+
 LOOKUP_KINDS: Mapping[str, LookupKind] = {
     "alert": LookupKind("/api/2.0/sql/alerts", "results", "display_name", "id", {"page_size": 100}),
-    "cluster": LookupKind(
-        "/api/2.1/clusters/list",
-        "clusters",
-        "cluster_name",
-        "cluster_id",
-        {"page_size": 100, "filter_by.cluster_sources": ["API", "UI"]},
-    ),
-    "cluster_policy": LookupKind("/api/2.0/policies/clusters/list", "policies", "name", "policy_id"),
     "dashboard": LookupKind("/api/2.0/preview/sql/dashboards", "results", "name", "id", {"page_size": 100}),
-    "instance_pool": LookupKind(
-        "/api/2.0/instance-pools/list", "instance_pools", "instance_pool_name", "instance_pool_id"
-    ),
     # Only dbx projects name these. A profile goes by the last part of its ARN.
     "instance_profile": LookupKind("/api/2.0/instance-profiles/list", "instance_profiles", "", "instance_profile_arn"),
-    "job": LookupKind("/api/2.2/jobs/list", "jobs", "settings.name", "job_id", {"limit": 100}),
     "metastore": LookupKind(
         "/api/2.1/unity-catalog/metastores", "metastores", "name", "metastore_id", {"max_results": 0}
     ),
     "notification_destination": LookupKind(
         "/api/2.0/notification-destinations", "results", "display_name", "id", {"page_size": 200}
     ),
-    "pipeline": LookupKind("/api/2.0/pipelines", "statuses", "name", "pipeline_id", {"max_results": 100}),
     "query": LookupKind("/api/2.0/sql/queries", "results", "display_name", "id", {"page_size": 100}),
     "service_principal": LookupKind(
         "/api/2.0/preview/scim/v2/ServicePrincipals", "Resources", "displayName", "applicationId"
     ),
-    "warehouse": LookupKind("/api/2.0/sql/warehouses", "warehouses", "name", "id"),
+    **dict(_deployable_kinds()),
 }
 
 

@@ -100,7 +100,7 @@ class _Application:
         """One that is named after a resource yet to be deployed is announced when its turn comes."""
         named, edits = {}, set()
         for key, step in steps.items():
-            is_edit = step.action == "update_id" or (step.action == "update" and key.type == "dashboards")
+            is_edit = step.action == "update_id" or (step.action == "update" and self._handlers[key].api.has_etag)
             if step.wanted and not key.part and (is_edit or step.action in ("create", "recreate")):
                 naming = (*self._handlers[key].name_fields, "parent_path")
                 if not any(path[0] in naming for path in step.wanted.settings.pending):
@@ -189,8 +189,7 @@ class _Application:
             id = handler.create(settings)
         elif step.entry and step.remote and step.action not in ("create", "recreate"):
             self._store.put(key, step.entry.without_etag())
-            changed = {str(change.path[0]) for change in step.effective_changes}
-            id = handler.update(Edit(step.entry.id, settings, changed, step.remote, step.action))
+            id = handler.update(Edit(step.entry.id, settings, step.effective_changes, step.remote, step.action))
         else:
             id = self._deployment.journal.create(key, dict(settings), wanted.depends_on)
             handler.finish_create(id, settings)

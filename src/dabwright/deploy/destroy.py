@@ -89,11 +89,11 @@ def _own_folders(deployment: Deployment) -> list[str]:
 
 
 def _unbound_paths(deployment: Deployment, root: str) -> list[str]:
-    """Dashboards, alerts and experiments are deleted with the folder that they are in."""
+    """Some types are deleted with the folder that they are in."""
     paths = []
     for type_name, id in sorted(deployment.store.unbound):
-        if type_name in ("dashboards", "alerts", "experiments"):
-            handler = deployment.handlers[Key(type_name, "")]
+        if (key := Key(type_name, "")) in deployment.handlers and deployment.handlers[key].type.folder_field:
+            handler = deployment.handlers[key]
             if remote := handler.read(id):
                 folder = handler.home(remote) or "/Workspace"  # An experiment's name is its path.
                 paths.append(f"{folder}/{handler.name(remote).lstrip('/')}")

@@ -7,9 +7,11 @@ import json
 from dabwright.deploy.deployment import METADATA_FILE, Deployment
 from dabwright.deploy.state.format import Key
 from dabwright.model.plain_data import JsonObject, only
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.reports.diagnostic_text import display_path
 
 _VERSION = 1
+_LISTED = {name: row.metadata for name, row in RESOURCE_TYPES.items() if row.metadata is not None}
 
 
 def write_metadata(deployment: Deployment) -> None:
@@ -42,13 +44,12 @@ def _resources(deployment: Deployment) -> JsonObject:
     bundle = deployment.bundle
     groups: JsonObject = {}
     paths: dict[str, str] = {}
-    for resource in bundle.resources("jobs", "pipelines", "dashboards"):
+    for resource in bundle.resources(*_LISTED):
         entry, location = deployment.store.entries.get(Key(resource.type, resource.key)), resource.node.location
         if entry and location:
             if location.file not in paths:
                 paths[location.file] = display_path(location.file, bundle.root)
             described = {"id": entry.id, "relative_path": paths[location.file]}
-            if resource.type == "dashboards":
-                described["file_path"] = resource.node.text("file_path")
+            described |= {field: resource.node.text(field) for field in _LISTED[resource.type]}
             groups.setdefault(resource.type, {})[resource.key] = described
     return groups

@@ -10,12 +10,12 @@ from dabwright.client.jobs import read_job
 from dabwright.model.identity import as_identifier
 from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import Type, type_named
 from dabwright.model.secrets import holds_secret
 from dabwright.model.tree import KeyPath
 
 _SET_BY_DEPLOY = ("id", "format", "deployment", "edit_mode")
-_SERVER_DEFAULTS = {"run_if": "ALL_SUCCESS", "timeout_seconds": 0, "source": "WORKSPACE"}
 _EMPTY_MEANS_ABSENT = ("email_notifications", "webhook_notifications", "notification_settings")
 _FIRST = ("name", "task_key", "job_cluster_key", "environment_key", "description", "depends_on")
 _LAST = ("job_clusters", "environments", "tasks", "libraries")
@@ -44,6 +44,12 @@ class Tidied:
         self.unknown: list[str] = []
         self.secrets: dict[str, str] = {}
         self._key = key
+        self._server_defaults = {
+            pattern.rpartition(".")[2]: rule.usually
+            for rule in RESOURCE_TYPES[type].drift
+            if rule.effect == "server_default"
+            for pattern in rule.patterns
+        }
         self._keeps_source = "git_source" in settings  # With one, a task's source would default to it.
         own = {name: value for name, value in settings.items() if name not in _SET_BY_DEPLOY}
         self.settings: JsonObject = self._tidy(own, type_named(type), ())
@@ -70,7 +76,7 @@ class Tidied:
     def _is_noise(self, name: str, value: object) -> bool:
         if name == "source" and self._keeps_source:
             return False
-        return value in (None, [], _SERVER_DEFAULTS.get(name)) or (name in _EMPTY_MEANS_ABSENT and not value)
+        return value in (None, [], self._server_defaults.get(name)) or (name in _EMPTY_MEANS_ABSENT and not value)
 
     def _without_secret(self, value: str, label: str) -> str:
         if not holds_secret(label, value):

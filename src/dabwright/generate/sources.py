@@ -16,7 +16,8 @@ from dabwright.host.files import relative_path
 from dabwright.host.notebooks import EXTENSION_OF
 from dabwright.model.bundle import Resource
 from dabwright.model.diagnostics import failure
-from dabwright.model.path_fields import PathKind, path_fields
+from dabwright.model.path_fields import path_fields
+from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import Node
 
 _SKIPPED_FOLDERS = frozenset({".git", ".databricks", "__pycache__", "node_modules"})

@@ -2,110 +2,15 @@
 
 A dict is a struct and a list is an enum. A field's type is `str`, `int`, `float`, `bool`, `any`, `duration`,
 `timestamp`, a name, `[item]` or `{value}`, and ends in `!` if it is required. The key "+" names the structs whose
-fields are inherited.
+fields are inherited. Each resource type's own are in its row.
 """
 
 from __future__ import annotations
 
-_PRINCIPAL = {"user_name": "str", "service_principal_name": "str", "group_name": "str"}
-_GRANTS = {"grants": "[catalog.PrivilegeAssignment]"}
-_STARTABLE = {"lifecycle": "StartableLifecycle"}
-_PARENT = {"parent": "str!", "replace_existing": "bool"}
-_PERMISSION_LEVELS = {
-    "": "iam.PermissionLevel",
-    "App": "apps.AppPermissionLevel",
-    "Cluster": "compute.ClusterPermissionLevel",
-    "ClusterPolicy": "compute.ClusterPolicyPermissionLevel",
-    "Endpoint": "serving.ServingEndpointPermissionLevel",
-    "Experiment": "ml.ExperimentPermissionLevel",
-    "Job": "jobs.JobPermissionLevel",
-    "Model": "ml.RegisteredModelPermissionLevel",
-    "Pipeline": "pipelines.PipelinePermissionLevel",
-    "Pool": "compute.InstancePoolPermissionLevel",
-    "Scope": "workspace.AclPermission",
-    "VectorSearch": "vectorsearch.VectorSearchEndpointPermissionLevel",
-    "Warehouse": "sql.WarehousePermissionLevel",
-}
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import ResourceType
 
-_RESOURCES: dict[str, dict[str, str]] = {
-    "jobs": {"+": "jobs.JobSettings", "permissions": "[JobPermission]"},
-    "job_runs": {"+": "jobs.JobsAPI.run_now", "lifecycle": "RunLifecycle"},
-    "pipelines": {
-        "+": "pipelines.PipelinesAPI.create",
-        "permissions": "[PipelinePermission]",
-        "cascade_on_destroy": "bool",
-    },
-    "cluster_policies": {
-        "+": "compute.ClusterPoliciesAPI.create",
-        "definition": "any",
-        "policy_family_definition_overrides": "any",
-        "permissions": "[ClusterPolicyPermission]",
-    },
-    "clusters": {"+": "compute.ClusterSpec", "permissions": "[ClusterPermission]", **_STARTABLE},
-    "instance_pools": {"+": "compute.InstancePoolsAPI.create", "permissions": "[PoolPermission]"},
-    "sql_warehouses": {"+": "sql.WarehousesAPI.create", "permissions": "[WarehousePermission]", **_STARTABLE},
-    "catalogs": {"+": "catalog.CatalogsAPI.create", **_GRANTS},
-    "schemas": {"+": "catalog.SchemasAPI.create", **_GRANTS},
-    "volumes": {
-        "+": "catalog.VolumesAPI.create",
-        "volume_type": "catalog.VolumeType!",
-        "volume_path": "str",
-        **_GRANTS,
-    },
-    "registered_models": {"+": "catalog.RegisteredModelsAPI.create", **_GRANTS},
-    "external_locations": {"+": "catalog.ExternalLocationsAPI.create", **_GRANTS},
-    "secrets": {"+": "catalog.Secret", **_GRANTS},
-    "quality_monitors": {"+": "catalog.QualityMonitorsAPI.create"},
-    "models": {"+": "ml.ModelRegistryAPI.create_model", "permissions": "[ModelPermission]"},
-    "experiments": {"+": "ml.ExperimentsAPI.create_experiment", "permissions": "[ExperimentPermission]"},
-    "model_serving_endpoints": {
-        "+": "serving.ServingEndpointsAPI.create",
-        "config": "EndpointConfig",
-        "permissions": "[EndpointPermission]",
-    },
-    "dashboards": {
-        "+": "dashboards.Dashboard",
-        "serialized_dashboard": "any",
-        "embed_credentials": "bool",
-        "dataset_catalog": "str",
-        "dataset_schema": "str",
-        "file_path": "str",
-        "permissions": "[Permission]",
-    },
-    "genie_spaces": {
-        **dict.fromkeys(("description", "etag", "title", "warehouse_id", "parent_path", "file_path"), "str"),
-        "serialized_space": "any",
-        "permissions": "[Permission]",
-    },
-    "alerts": {"+": "sql.AlertV2", "file_path": "str", "permissions": "[Permission]"},
-    "apps": {"+": "apps.App", "config": "AppConfig", "permissions": "[AppPermission]", **_STARTABLE},
-    "secret_scopes": {
-        "name": "str!",
-        "backend_type": "workspace.ScopeBackendType",
-        "keyvault_metadata": "workspace.AzureKeyVaultSecretScopeMetadata",
-        "permissions": "[ScopePermission]",
-    },
-    "vector_search_endpoints": {
-        "+": "vectorsearch.VectorSearchEndpointsAPI.create_endpoint",
-        "permissions": "[VectorSearchPermission]",
-    },
-    "vector_search_indexes": {"+": "vectorsearch.VectorSearchIndexesAPI.create_index", **_GRANTS},
-    "database_instances": {"+": "database.DatabaseInstance", "permissions": "[Permission]"},
-    "database_catalogs": {"+": "database.DatabaseCatalog"},
-    "synced_database_tables": {"+": "database.SyncedDatabaseTable"},
-    "postgres_projects": {
-        "+": "postgres.ProjectSpec",
-        "project_id": "str!",
-        "purge_on_delete": "bool",
-        "permissions": "[Permission]",
-    },
-    "postgres_branches": {"+": "postgres.BranchSpec", "branch_id": "str!", "purge_on_delete": "bool", **_PARENT},
-    "postgres_endpoints": {"+": "postgres.EndpointSpec", "endpoint_id": "str!", **_PARENT},
-    "postgres_databases": {"+": "postgres.DatabaseDatabaseSpec", "database_id": "str!", **_PARENT},
-    "postgres_roles": {"+": "postgres.RoleRoleSpec", "role_id": "str!", **_PARENT},
-    "postgres_catalogs": {"+": "postgres.CatalogCatalogSpec", "catalog_id": "str!"},
-    "postgres_synced_tables": {"+": "postgres.SyncedTableSyncedTableSpec", "synced_table_id": "str!"},
-}
+_PRINCIPAL = {"user_name": "str", "service_principal_name": "str", "group_name": "str"}
 
 _OVERRIDABLE = {
     "bundle": "Bundle",
@@ -206,14 +111,21 @@ BUNDLE_TYPES: dict[str, dict[str, str] | list[str]] = {
     "Script": {"content": "str!", "env": "{str}"},
     "Lifecycle": {"prevent_destroy": "bool"},
     "StartableLifecycle": {"+": "Lifecycle", "started": "bool"},
-    "RunLifecycle": {"+": "Lifecycle", "triggers": "[RunTrigger]"},
-    "RunTrigger": {"on_bundle_deploy": "bool"},
-    # The SDK requires a name, which only the URL of an update uses.
-    "EndpointConfig": {"+": "serving.EndpointCoreConfigInput", "name": "str"},
-    "AppConfig": {"command": "[str]", "env": "[AppVariable]"},
-    "AppVariable": {"name": "str!", **_texts("value value_from")},
-    **{f"{kind}Permission": {"level": f"{level}!", **_PRINCIPAL} for kind, level in _PERMISSION_LEVELS.items()},
-    "Resources": {name: f"{{{name}}}" for name in _RESOURCES},
+    "Resources": {name: f"{{{name}}}" for name in RESOURCE_TYPES},
     "Resource": {**_texts("id url modified_status"), "lifecycle": "Lifecycle"},
-    **{name: {**fields, "+": f"Resource {fields.get('+', '')}"} for name, fields in _RESOURCES.items()},
 }
+
+
+def _add_resource_type(row: ResourceType) -> None:
+    fields = {**row.schema, "+": f"Resource {row.schema['+']}"}
+    if row.permissions:
+        entry = row.permissions.enum.partition(".")[2].removesuffix("Level")  # Such as JobPermission.
+        BUNDLE_TYPES[entry] = {"level": f"{row.permissions.enum}!", **_PRINCIPAL}
+        fields["permissions"] = f"[{entry}]"
+    elif row.access:
+        fields["grants"] = "[catalog.PrivilegeAssignment]"
+    BUNDLE_TYPES.update({row.name: fields, **row.structs})
+
+
+for _row in RESOURCE_TYPES.values():
+    _add_resource_type(_row)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from functools import cache
 
 from dabwright.model.bundle import Resource
 from dabwright.model.jobs import tasks_of
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import KeyPath, Node
 
-# The first four are uploaded with the project's files. A library or dependency is an artifact, and the content of
-# an inlined file goes into the request.
-PathKind = Literal["notebook", "file", "folder", "glob", "library", "dependency", "inlined"]
 _Fields = dict[str, tuple[tuple[tuple[str, ...], PathKind], ...]]
 
 # By first key, so that a task is searched only for what it has.
@@ -24,30 +23,23 @@ _TASK_FIELDS: _Fields = {
     "ai_runtime_task": ((("deployments", "*", "command_path"), "file"),),
     "libraries": ((("*", "requirements"), "file"), (("*", "whl"), "library"), (("*", "jar"), "library")),
 }
-_INLINED: _Fields = {"file_path": (((), "inlined"),)}
-_RESOURCE_FIELDS: dict[str, _Fields] = {
-    "jobs": {"environments": ((("*", "spec", "dependencies", "*"), "dependency"),)},
-    "pipelines": {
-        "libraries": (
-            (("*", "notebook", "path"), "notebook"),
-            (("*", "file", "path"), "file"),
-            (("*", "glob", "include"), "glob"),
-        ),
-        "root_path": (((), "folder"),),
-        "environment": ((("dependencies", "*"), "dependency"),),
-    },
-    "apps": {"source_code_path": (((), "folder"),)},
-    "dashboards": _INLINED,
-    "genie_spaces": _INLINED,
-    "alerts": _INLINED,
-}
+
+
+@cache
+def _resource_fields(type_name: str) -> _Fields:
+    fields: _Fields = {}
+    for pattern, kind in RESOURCE_TYPES[type_name].paths.items() if type_name in RESOURCE_TYPES else ():
+        key, *rest = pattern.split(".")
+        fields[key] = (*fields.get(key, ()), (tuple(rest), kind))
+    return fields
 
 
 def path_fields(resource: Resource) -> Iterator[tuple[KeyPath, Node, PathKind]]:
     """Each such field that holds text. The paths of a job with `git_source` are in that repository, so it has none."""
-    if resource.type not in _RESOURCE_FIELDS or (resource.type == "jobs" and resource.node.entries("git_source")):
+    own = _resource_fields(resource.type)
+    if not own or (resource.type == "jobs" and resource.node.entries("git_source")):
         return
-    holders = [(resource.path, resource.node, _RESOURCE_FIELDS[resource.type])]
+    holders = [(resource.path, resource.node, own)]
     if resource.type == "jobs":
         holders += [(path, task, _TASK_FIELDS) for path, task in tasks_of(resource)]
     for path, holder, fields in holders:

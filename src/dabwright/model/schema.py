@@ -84,11 +84,17 @@ def type_at(*path: PathStep) -> Type | None:
     return type_named("Root").at(*path)
 
 
+def answered_fields(sdk_class: str) -> list[str]:
+    """The names of the fields of a row's `answer`."""
+    fields: list[str] = _api_schema()["answers"][sdk_class]
+    return fields
+
+
 def _definition(name: str) -> Any:
-    return _api_types()[name] if "." in name else BUNDLE_TYPES[name]
+    return _api_schema()["types"][name] if "." in name else BUNDLE_TYPES[name]
 
 
 @cache
-def _api_types() -> Any:
+def _api_schema() -> Any:
     with open(os.path.join(os.path.dirname(__file__), "api_schema.json"), "rb") as stream:
-        return json.load(stream)["types"]
+        return json.load(stream)

@@ -15,8 +15,9 @@ from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.libraries import is_local_library, is_local_path, split_pip_flag
-from dabwright.model.path_fields import PathKind, path_fields
+from dabwright.model.path_fields import path_fields
 from dabwright.model.references import awaits_workspace, has_reference
+from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import Node
 
 RELATIVE_PATH_HINT = "a path is relative to the file that it is written in."

@@ -11,6 +11,7 @@ from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.permission_levels import level_rank
 from dabwright.model.references import awaits_workspace
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import Permissions
 from dabwright.model.tree import Node
 
 _BUNDLE_LEVELS = {"CAN_MANAGE": "manage", "CAN_VIEW": "view", "CAN_RUN": "run"}
@@ -48,7 +49,7 @@ def add_bundle_permissions(bundle: Bundle, resources: Sequence[Resource]) -> Non
     if not shared:
         return
     for resource in resources:
-        levels = RESOURCE_TYPES[resource.type].levels
+        levels = RESOURCE_TYPES[resource.type].permissions
         if levels is None:
             continue
         own = {_principal(entry): entry for entry in resource.node.items("permissions")}
@@ -72,11 +73,11 @@ def add_deployer(bundle: Bundle, resources: Sequence[Resource]) -> None:
     user = bundle.user_name
     deployer = (principal_field(user), user)
     for resource in resources:
-        permissions, levels = resource.node.value.get("permissions"), RESOURCE_TYPES[resource.type].levels
+        permissions, levels = resource.node.value.get("permissions"), RESOURCE_TYPES[resource.type].permissions
         if permissions is not None and not permissions.value:
             resource.node.detach("permissions")
         # A policy has only CAN_USE, and the deploy adds a secret scope's manager.
-        elif permissions is not None and permissions.items() and levels and resource.type != "secret_scopes":
+        elif permissions is not None and permissions.items() and isinstance(levels, Permissions) and levels.manage:
             _ensure_manages(permissions, deployer, levels.has_owner)
             permissions.arrange(_highest_of_each(permissions.value))
 

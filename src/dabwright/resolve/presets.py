@@ -9,7 +9,8 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.clouds import as_cloud_tag
 from dabwright.model.identity import as_identifier
 from dabwright.model.origins import BUILT_IN, Layer
-from dabwright.model.resource_types import RESOURCE_TYPES, Naming, Tagging
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import Naming, Tagging
 from dabwright.model.tree import Node, Substitution
 
 _TRIGGERS = ("schedule", "trigger", "continuous")

@@ -8,27 +8,37 @@ from __future__ import annotations
 from contextlib import suppress
 
 from dabwright.client.errors import NotFound
-from dabwright.client.http import escape
+from dabwright.client.http import Client, escape
+from dabwright.client.waiting import Waiter
 from dabwright.deploy.handlers.base import Edit, Handler
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.deploy.state.format import EMBEDDED_LIST, Key
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.plain_data import JsonObject, only
-from dabwright.model.resource_types import Drift
+from dabwright.model.resource_types.row import FieldRule, Grants, Permissions, ResourceType, Rest, ScopeAcls
 from dabwright.model.schema import Type, type_named
 
-DRIFT = Drift(
-    keyed=" ".join(f"{EMBEDDED_LIST}={field}" for field in (*PRINCIPAL_FIELDS, "principal")) + " acls=principal"
+_RULES = (
+    *(
+        FieldRule("keyed", EMBEDDED_LIST, value=field, why="each principal has one entry")
+        for field in (*PRINCIPAL_FIELDS, "principal")
+    ),
+    FieldRule("keyed", "acls", value="principal", why="each principal has one entry"),
 )
-
 _EVERYTHING = "ALL_PRIVILEGES"
-_SCOPE_LEVELS = ("READ", "WRITE", "MANAGE")
 
 
 class Access(Handler):
+    def __init__(self, type: ResourceType, api: Rest, client: Client, waiter: Waiter) -> None:
+        super().__init__(type, api, client, waiter)
+        self.rules, self.id_fields = _RULES, ()
+
     @property
     def shape(self) -> Type:
         return type_named("any")
+
+    def is_asked_for(self, items: list[JsonObject] | None) -> bool:
+        return bool(items)
 
     def settings_for(self, resource: Key, items: list[JsonObject], deployer: str) -> JsonObject:
         raise NotImplementedError
@@ -41,9 +51,11 @@ class Access(Handler):
         return self.create(edit.settings)
 
 
-class Permissions(Access):
+class _PermissionList(Access):
     def settings_for(self, resource: Key, items: list[JsonObject], deployer: str) -> JsonObject:
-        object_id = f"/{self.api.permissions}/${{{resource.stored}.{self.api.permissions_id}}}"
+        access = self.type.access
+        assert isinstance(access, Permissions)
+        object_id = f"/{access.path}/${{{resource.stored}.{access.id_field}}}"
         return {"object_id": object_id, EMBEDDED_LIST: [only(item, "level", *PRINCIPAL_FIELDS) for item in items]}
 
     def fetch(self, id: str) -> JsonObject:
@@ -66,7 +78,10 @@ class Permissions(Access):
         return "/api/2.0/permissions" + "/".join(map(escape, id.split("/")))
 
 
-class Grants(Access):
+class _GrantList(Access):
+    def is_asked_for(self, items: list[JsonObject] | None) -> bool:
+        return items is not None  # An empty list revokes them.
+
     def settings_for(self, resource: Key, items: list[JsonObject], deployer: str) -> JsonObject:
         return self._settings(f"${{{resource.stored}.id}}", items)
 
@@ -76,7 +91,7 @@ class Grants(Access):
         return self._settings(name, [item for item in items if item.get("principal")])
 
     def create(self, settings: JsonObject) -> str:
-        id = f"{self.api.securable}/{settings['full_name']}"
+        id = f"{self.type.securable}/{settings['full_name']}"
         wanted = {item["principal"].lower(): item for item in settings[EMBEDDED_LIST]}
         held = {item["principal"].lower(): item for item in self.fetch(id)[EMBEDDED_LIST]}
         changes = []
@@ -100,13 +115,16 @@ class Grants(Access):
                         "privileges": [_EVERYTHING] if _EVERYTHING in privileges else privileges,
                     }
                 )
-        return {"securable_type": self.api.securable, "full_name": name, EMBEDDED_LIST: grants}
+        return {"securable_type": self.type.securable, "full_name": name, EMBEDDED_LIST: grants}
 
     def _path(self, name: str) -> str:
-        return f"/api/2.1/unity-catalog/permissions/{self.api.securable}/{escape(name)}"
+        return f"/api/2.1/unity-catalog/permissions/{self.type.securable}/{escape(name)}"
 
 
-class ScopeAccess(Access):
+class _ScopeAclList(Access):
+    def is_asked_for(self, items: list[JsonObject] | None) -> bool:
+        return True  # A scope always has a manager.
+
     def settings_for(self, resource: Key, items: list[JsonObject], deployer: str) -> JsonObject:
         levels: dict[str, list[str]] = {deployer: ["MANAGE"]}
         for item in items:
@@ -131,6 +149,9 @@ class ScopeAccess(Access):
         return scope
 
 
+ACCESS_HANDLERS: dict[type, type[Access]] = {Permissions: _PermissionList, Grants: _GrantList, ScopeAcls: _ScopeAclList}
+
+
 def _scope_rank(level: str) -> int:
     """An unknown level ranks highest, so that the workspace gets to refuse it."""
-    return _SCOPE_LEVELS.index(level) if level in _SCOPE_LEVELS else len(_SCOPE_LEVELS)
+    return ScopeAcls.levels.index(level) if level in ScopeAcls.levels else len(ScopeAcls.levels)

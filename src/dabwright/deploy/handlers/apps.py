@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from dabwright.deploy.handlers.base import Edit, Handler
+from dabwright.deploy.handlers.base import Edit, Handler, handles
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, only, without
 
 _APP = "2.0/apps/{id}"
-_CODE = ("source_code_path", "git_source", "config")
 _PASSING = ("STARTING", "STOPPING", "UPDATING", "IN_PROGRESS")
 
 
+@handles("apps")
 class Apps(Handler):
-    can_start = True
-
     def read(self, id: str) -> JsonObject | None:
         remote = super().read(id)
         return None if remote and _state(remote, "compute_status") == "DELETING" else remote
 
-    def fetch(self, id: str) -> JsonObject:
-        app = self.call(self.api.read, id)
+    def completed(self, remote: JsonObject) -> JsonObject:
+        app = remote
         remote = app | {"lifecycle": {"started": _state(app, "compute_status") not in ("STOPPED", "ERROR", "")}}
         if code := app.get("active_deployment"):
             config = {"command": code.get("command"), "env": code.get("env_vars")}
@@ -31,15 +29,12 @@ class Apps(Handler):
 
     def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         field = change.path[0]
-        if field in _CODE:
+        if field in self.api.unsent:
             if not settings.get("lifecycle", {}).get("started"):
                 return change.skipped("deployed_by_run")
             return change._replace(action="update") if change.new and "active_deployment" not in remote else change
-        is_settable = field in ("name", "lifecycle", *self.api.update_takes.split())
+        is_settable = field in ("name", "lifecycle", *self.api.update_takes)
         return change if is_settable else change.skipped("output_only")
-
-    def body(self, settings: JsonObject) -> JsonObject:
-        return without(settings, "lifecycle", *_CODE)
 
     def create(self, settings: JsonObject) -> str:
         query = {"no_compute": not settings.get("lifecycle", {}).get("started")}
@@ -52,15 +47,12 @@ class Apps(Handler):
         app = self._steady(id)
         if _state(app, "compute_status") == "ERROR":
             raise _failed("its compute did not start", app["compute_status"])
-        self._follow_lifecycle(id, settings)
+        self.follow_lifecycle(id, settings)
 
-    def update(self, edit: Edit) -> str:
-        fields = self.api.update_takes.split()
-        if set(edit.changed) & set(fields):
-            self.call(self.api.update, edit.id, {"app": self.body(edit.settings), "update_mask": ",".join(fields)})
+    def send_update(self, edit: Edit) -> None:
+        if not edit.changed.isdisjoint(self.api.update_takes):
+            super().send_update(edit)
             self._require_success(f"GET {_APP}/update", edit.id, "its update")
-        self._follow_lifecycle(edit.id, edit.settings)
-        return edit.id
 
     def start(self, id: str) -> JsonObject:
         """Start its compute, unless it runs. Returns the app."""
@@ -87,7 +79,7 @@ class Apps(Handler):
     def await_code(self, id: str, deployment_id: str) -> None:
         self._require_success(f"GET {_APP}/deployments/{deployment_id}", id, "the deployment of its code")
 
-    def _follow_lifecycle(self, id: str, settings: JsonObject) -> None:
+    def follow_lifecycle(self, id: str, settings: JsonObject) -> None:
         started = settings.get("lifecycle", {}).get("started")
         if started:
             self.start(id)

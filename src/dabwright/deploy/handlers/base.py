@@ -1,17 +1,20 @@
-"""Create, read, update and delete, as the table of resource types describes them."""
+"""Create, read, update and delete, as a type's row describes them. An exception is a subclass marked `@handles`."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from dabwright.client.errors import NotFound
 from dabwright.client.http import Client, escape
 from dabwright.client.waiting import Waiter
+from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.state.drift import FieldChange
-from dabwright.model.plain_data import JsonObject, only, without
-from dabwright.model.resource_types import Api, ResourceType
+from dabwright.model.diagnostics import failure
+from dabwright.model.plain_data import JsonObject, only, value_at, without
+from dabwright.model.resource_types.row import FieldRule, Operation, ResourceType, Rest, Until
 from dabwright.model.schema import Type, type_named
 
 _BUNDLE_FIELDS = ("id", "url", "modified_status", "permissions", "grants", "lifecycle", "file_path", "volume_path")
@@ -32,46 +35,65 @@ class Edit(NamedTuple):
 
     id: str
     settings: JsonObject
-    changed: Collection[str]  # Top-level fields.
+    changes: Sequence[FieldChange]
     remote: JsonObject
     action: str
+
+    @property
+    def changed(self) -> set[str]:
+        """Top-level fields."""
+        return {str(change.path[0]) for change in self.changes}
 
 
 class Handler:
     """`settings` is a resource in the shape of its create request. What `read` returns has that shape too, and more."""
 
-    can_start = False  # It takes `lifecycle.started`.
-    renamed_fields: ClassVar[Mapping[str, str]] = {}  # The bundle's name for a field, and ours.
-
-    def __init__(self, type: ResourceType, api: Api, client: Client, waiter: Waiter) -> None:
+    def __init__(self, type: ResourceType, api: Rest, client: Client, waiter: Waiter) -> None:
         self.type = type
         self.api = api
         self.client = client
         self.waiter = waiter
-        self.id_fields = api.named_by.split()
-        self.name_fields = self.id_fields or [type.naming.field]
+        self.rules: Sequence[FieldRule] = type.drift
+        self.id_fields = api.id_fields
+        self.name_fields = self.id_fields or (type.naming.field,)
+        self._creations: dict[str, JsonObject] = {}  # The operations that `finish_create` has yet to wait for.
 
     @property
     def shape(self) -> Type:
         return type_named(self.type.name)
 
     def settings(self, config: JsonObject) -> JsonObject:
-        settings = {field: value for field, value in config.items() if field not in _BUNDLE_FIELDS}
-        if self.can_start and "started" in config.get("lifecycle", ()):
+        # Where the API has a `url` or an `id` that must be given, it is not the one that `summary` adds.
+        settings = {
+            field: value
+            for field, value in config.items()
+            if field not in _BUNDLE_FIELDS or field in self.shape.required
+        }
+        if self.api.switch and "started" in config.get("lifecycle", ()):
             settings["lifecycle"] = {"started": config["lifecycle"]["started"]}
         return settings
 
     def name(self, settings: JsonObject) -> str:
         """What it is looked for by. For some types that is also the id."""
-        name = ".".join(str(settings.get(field, "")) for field in self.name_fields)
-        return name.lower() if self.api.securable else name
+        if not self.id_fields:
+            return str(settings.get(self.type.naming.field, ""))
+        id = self.api.id.format_map({field: settings.get(field, "") for field in self.id_fields})
+        return id.lower() if self.type.securable else id
 
     def home(self, settings: JsonObject) -> str:
         """What ties it to one bundle, where the type has such a thing."""
-        return str((settings.get("deployment") or {}).get("metadata_file_path") or "")
+        if self.type.folder_field == "parent_path":
+            path = str(settings.get("parent_path", "")).rstrip("/")
+            return path if f"{path}/".startswith("/Workspace/") else f"/Workspace{path}"
+        return str((self.api.mark and value_at(settings, self.api.mark)) or "")
 
     def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         """A last word on a difference, for what patterns cannot say."""
+        if self.type.securable and change.path[0] in self.id_fields:
+            is_same = str(change.new).lower() in f"{change.old} {change.remote}".lower().split()
+            return change.skipped("id_field") if is_same else change
+        if change.path == ("parent_path",) == (self.type.folder_field,) and self.home(settings) == self.home(remote):
+            return change.skipped("alias")
         return change
 
     # Reading.
@@ -84,7 +106,27 @@ class Handler:
 
     def fetch(self, id: str) -> JsonObject | None:
         """Returns None, or raises `NotFound`, if it does not exist."""
-        return self.call(self.api.read, id)
+        remote = self.unwrapped(self.call(self.api.read, id))
+        for field, values in self.api.gone.items():
+            if remote.get(field) in values if values else remote.get(field):
+                return None
+        return self.completed(remote)
+
+    def unwrapped(self, answer: JsonObject) -> JsonObject:
+        envelope = self.api.envelope
+        if envelope.read:
+            answer = without(answer, envelope.read) | answer.get(envelope.read, {})
+        if envelope.in_effect:
+            answer = answer.get(envelope.in_effect, {}) | answer
+        for theirs, ours in self.api.read_as.items():
+            answer = without(answer, theirs) | {ours: answer.get(theirs)}
+        return answer
+
+    def completed(self, remote: JsonObject) -> JsonObject:
+        """With the settings that a read only implies."""
+        if self.api.switch and isinstance(until := self.api.wait, Until):
+            return remote | {"lifecycle": {"started": value_at(remote, until.field) == until.ready}}
+        return remote
 
     def read_in_bulk(self, ids: Collection[str]) -> dict[str, JsonObject]:
         """Those that a listing gives in fewer requests. The rest are read one by one."""
@@ -100,9 +142,9 @@ class Handler:
         return (str(item[self.api.id_field]) for item in self.listing() if self.name(item) in names)
 
     def listing(self, query: JsonObject | None = None) -> Iterable[JsonObject]:
-        address, field = self.api.listing.split()
-        path, _, fixed = address.partition("?")
-        return self.client.items(f"/api/{path}", field, {**dict(parse_qsl(fixed)), **(query or {})})
+        listing = self.api.listing
+        assert listing, f"{self.type.name} need a listing, or an id that is made of their settings"
+        return self.client.items(f"/api/{listing.path}", listing.items, {**listing.query, **(query or {})})
 
     def describe(self, id: str, remote: JsonObject) -> Found:
         return Found(
@@ -113,33 +155,149 @@ class Handler:
 
     def create(self, settings: JsonObject) -> str:
         """Send the one request that makes it exist, and return its id."""
-        answer = self.call(self.api.create, body=self.body(settings), repeatable=False)
-        return (
-            str(answer.get(self.api.id_field) or self.name(settings))
-            if self.id_fields
-            else str(answer[self.api.id_field])
-        )
+        api, body = self.api, self.body(settings)
+        if self.type.folder_field == "parent_path":
+            WorkspaceFiles(self.client).mkdirs(settings["parent_path"])
+        call, id = api.create, None
+        if "{id}" in call:
+            id, body = self.name(settings), without(body, *self.id_fields)
+        elif api.parent:
+            call = call.replace("{parent}", _slashed(settings.get("parent", ""), api.parent))
+        body, query = _wrapped(body, api.envelope.create), only(settings, *api.create_query)
+        answer = self.call(call, id, body, query, repeatable=False)
+        if isinstance(api.wait, Operation):
+            self._creations[self.name(settings)] = answer
+            return self.name(settings)
+        return str((answer.get(api.id_field) or self.name(settings)) if self.id_fields else answer[api.id_field])
 
     def finish_create(self, id: str, settings: JsonObject) -> None:
         """Wait until it is ready. What this adds to `settings` is saved in the state."""
+        self._await(id, "create", self._creations.pop(id, {}))
+        self.follow_lifecycle(id, settings)
 
     def update(self, edit: Edit) -> str:
         """Returns the id, which a rename changes. What this adds to the settings is saved in the state."""
-        self.call(self.api.update, edit.id, self.update_body(edit))
+        if edit.action == "update_id":
+            return self._rename(edit)
+        if edit.changed - {"lifecycle"}:
+            self.send_update(edit)
+        self.follow_lifecycle(edit.id, edit.settings)
         return edit.id
 
+    def send_update(self, edit: Edit) -> None:
+        body = _wrapped(self.update_body(edit), self.api.envelope.update)
+        query: JsonObject = {}
+        if mask := self.api.mask:
+            if not (paths := self._masked(edit, mask.covers)):
+                return
+            (body if mask.in_body else query)["update_mask"] = ",".join(paths)
+        self._await(edit.id, "update", self.call(self.api.update, edit.id, body, query))
+
     def delete(self, id: str, settings: JsonObject) -> None:
-        self.call(self.api.delete, id)
+        query = {parameter: settings.get(field) for field, parameter in self.api.delete_query.items()}
+        self._await(id, "delete", self.call(self.api.delete, id, query=query))
 
     def body(self, settings: JsonObject) -> JsonObject:
-        return without(settings, "lifecycle")
+        api = self.api
+        return without(
+            settings, "lifecycle", "parent" if api.parent else "", *api.create_query, *api.delete_query, *api.unsent
+        )
 
     def update_body(self, edit: Edit) -> JsonObject:
         body = self.body(edit.settings)
+        if self.api.mask:  # It clears each field that it names and the body lacks.
+            return body
         if self.api.update.startswith("PATCH"):  # A field that is left out keeps its value.
             kinds = {field: it.kind for field in edit.changed if (it := self.shape.at(field))}
             body = {field: _CLEARED[kind] for field, kind in kinds.items() if kind in _CLEARED} | body
-        return only(body, *self.api.update_takes.split()) if self.api.update_takes else body
+        return only(body, *self.api.update_takes) if self.api.update_takes else body
+
+    def _masked(self, edit: Edit, covers: str) -> Sequence[str]:
+        if covers != "changed":
+            return ["*"] if covers == "everything" else self.api.update_takes
+        sent, paths = self.body(dict.fromkeys(edit.changed)), set()
+        for change in edit.changes:
+            path: list[str] = []
+            shape = self.shape
+            for step in change.path:  # A mask cannot name one item of a list or a map.
+                if step not in shape.fields:
+                    break
+                path, shape = [*path, str(step)], shape.fields[str(step)]
+            if path and path[0] in sent:
+                paths.add(".".join(filter(None, (self.api.envelope.update, *path))))
+        return sorted(paths)
+
+    def _rename(self, edit: Edit) -> str:
+        # Its catalog may have been renamed already, taking it along.
+        new_id = self.name(edit.settings)
+        present_id = ".".join([*new_id.split(".")[:-1], edit.id.rpartition(".")[2]])
+        body = self.update_body(edit)
+        if present_id != new_id:
+            try:
+                self.call(self.api.update, present_id, body | {"new_name": edit.settings["name"]})
+            except NotFound:  # A first try worked, and its answer was lost.
+                self.call(self.api.read, new_id)
+        elif body:
+            self.call(self.api.update, new_id, body)
+        return new_id
+
+    # Waiting.
+
+    def follow_lifecycle(self, id: str, settings: JsonObject) -> None:
+        """Start or stop it, if `lifecycle.started` is set."""
+        started, switch, until = settings.get("lifecycle", {}).get("started"), self.api.switch, self.api.wait
+        if started is None or not switch or not isinstance(until, Until):
+            return
+        if (self.steady(id)[0] == until.ready) != started:
+            self.call(switch.start if started else switch.stop, id)
+            if started:
+                self.require_ready(id)
+            else:
+                self.steady(id)
+
+    def steady(self, id: str) -> tuple[str, JsonObject]:
+        """Wait until its state is not a passing one. Returns that state, and the resource."""
+        until = self._until
+
+        def look() -> tuple[str, JsonObject] | None:
+            remote = self.unwrapped(self.call(self.api.read, id))
+            state = value_at(remote, until.field) or until.ready
+            return (state, remote) if state in (until.ready, *until.failed) else None
+
+        return self.waiter.until(f"{self._called(id)} to {'start or stop' if self.api.switch else 'be ready'}", look)
+
+    def require_ready(self, id: str) -> None:
+        until, (state, remote) = self._until, self.steady(id)
+        if state != until.ready:
+            detail = (until.detail and value_at(remote, until.detail)) or ""
+            raise failure(
+                "not-ready", until.summary.format(state=state, ready=until.ready), detail=detail, hint=until.hint
+            )
+
+    @property
+    def _until(self) -> Until:
+        assert isinstance(self.api.wait, Until)
+        return self.api.wait
+
+    def _await(self, id: str, verb: str, answer: JsonObject) -> None:
+        wait = self.api.wait
+        if isinstance(wait, Until) and verb in wait.after:
+            self.require_ready(id)
+        elif isinstance(wait, Operation) and answer:  # There is none if the answer to a create was lost.
+
+            def look() -> JsonObject | None:
+                operation = answer
+                if not operation.get("done"):
+                    operation = self.call(wait.poll.replace("{id}", _slashed(answer["name"])))
+                return operation if operation.get("done") else None
+
+            if error := self.waiter.until(f"the {verb} of {self._called(id)}", look).get("error"):
+                raise failure("not-ready", "its operation failed", detail=error.get("message", ""))
+
+    def _called(self, id: str) -> str:
+        return f"{self.type.singular.replace('_', ' ')} {id}"
+
+    # Requests.
 
     def call(
         self,
@@ -150,12 +308,13 @@ class Handler:
         *,
         repeatable: bool = True,
     ) -> JsonObject:
-        """Make a call as the table writes it."""
+        """Make a call as a row writes it."""
         verb, address = call.split()
         path, _, fixed = address.partition("?")
         query = {**dict(parse_qsl(fixed)), **(query or {})}
         if id is not None and "{id}" in path:
-            path = path.replace("{id}", escape(id))
+            form = self.api.id.replace("{parent}", self.api.parent)
+            path = path.replace("{id}", _slashed(id, form) if "/" in form else escape(id))
         elif id is not None and verb in ("GET", "DELETE"):
             query[self.api.id_field] = id
         elif id is not None:
@@ -164,3 +323,26 @@ class Handler:
 
     def typed_id(self, id: str) -> Any:
         return id
+
+
+def _wrapped(body: JsonObject, envelope: str) -> JsonObject:
+    return {envelope: body} if envelope else dict(body)
+
+
+def _slashed(id: str, form: str = "") -> str:
+    """An id as several segments of a path. One of another form would reach an object of another type."""
+    if form and not re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", form), id):
+        raise failure("resource-id", f'"{id}" does not have the form {form}', hint="no part of it can hold a slash.")
+    return "/".join(map(escape, id.split("/")))
+
+
+SPECIAL_HANDLERS: dict[str, type[Handler]] = {}
+_Special = TypeVar("_Special", bound=type[Handler])
+
+
+def handles(type_name: str) -> Callable[[_Special], _Special]:
+    def register(handler: _Special) -> _Special:
+        SPECIAL_HANDLERS[type_name] = handler
+        return handler
+
+    return register

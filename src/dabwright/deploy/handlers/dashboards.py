@@ -1,4 +1,4 @@
-"""Dashboards and alerts, which live in a folder of the workspace."""
+"""Dashboards, which are published after each write."""
 
 from __future__ import annotations
 
@@ -8,54 +8,25 @@ from datetime import datetime
 from typing import Any
 
 from dabwright.client.errors import NotFound
-from dabwright.client.workspace_files import WorkspaceFiles
-from dabwright.deploy.handlers.base import Edit, Handler
+from dabwright.deploy.handlers.base import Edit, Handler, handles
 from dabwright.deploy.handlers.compute import is_same_json, json_text
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.plain_data import JsonObject, only
 
 _PUBLISHED = "2.0/lakeview/dashboards/{id}/published"
-_DATASETS = ("dataset_catalog", "dataset_schema")
 
 
-class _InFolder(Handler):
-    def home(self, settings: JsonObject) -> str:
-        path = str(settings.get("parent_path", "")).rstrip("/")
-        return path if f"{path}/".startswith("/Workspace/") else f"/Workspace{path}"
-
-    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
-        is_alias = change.path == ("parent_path",) and self.home(settings) == self.home(remote)
-        return change.skipped("alias") if is_alias else change
-
-    def make_folder(self, settings: JsonObject) -> None:
-        WorkspaceFiles(self.client).mkdirs(settings["parent_path"])
-
-
-class Alerts(_InFolder):
-    def fetch(self, id: str) -> JsonObject | None:
-        alert = self.call(self.api.read, id)
-        return None if alert.get("lifecycle_state") == "DELETED" else alert
-
-    def create(self, settings: JsonObject) -> str:
-        self.make_folder(settings)
-        return super().create(settings)
-
-    def update_body(self, edit: Edit) -> JsonObject:
-        return edit.settings  # The update mask replaces every field.
-
-
-class Dashboards(_InFolder):
+@handles("dashboards")
+class Dashboards(Handler):
     """The server rewrites a dashboard's content, so an edit in the workspace is known by its `etag`."""
 
     def settings(self, config: JsonObject) -> JsonObject:
         return super().settings(config) | {"published": True}
 
-    def fetch(self, id: str) -> JsonObject | None:
-        draft, published = self.call(self.api.read, id), {}
-        if draft.get("lifecycle_state") == "TRASHED":
-            return None
+    def completed(self, remote: JsonObject) -> JsonObject:
+        draft, published = remote, {}
         with suppress(NotFound):
-            published = self.call(f"GET {_PUBLISHED}", id)
+            published = self.call(f"GET {_PUBLISHED}", draft["dashboard_id"])
         return draft | {
             "parent_path": self.home(draft),
             "embed_credentials": published.get("embed_credentials", False),
@@ -82,19 +53,13 @@ class Dashboards(_InFolder):
             body["serialized_dashboard"] = json_text(settings["serialized_dashboard"])
         return body
 
-    def create(self, settings: JsonObject) -> str:
-        self.make_folder(settings)
-        answer = self.call(self.api.create, None, self.body(settings), only(settings, *_DATASETS), repeatable=False)
-        return str(answer["dashboard_id"])
-
     def finish_create(self, id: str, settings: JsonObject) -> None:
         self.call(f"POST {_PUBLISHED}", id, only(settings, "embed_credentials", "warehouse_id"))
         settings["etag"] = self.call(self.api.read, id).get("etag", "")
 
-    def update(self, edit: Edit) -> str:
-        self.call(self.api.update, edit.id, self.body(edit.settings), only(edit.settings, *_DATASETS))
+    def send_update(self, edit: Edit) -> None:
+        self.call(self.api.update, edit.id, self.body(edit.settings), only(edit.settings, *self.api.create_query))
         self.finish_create(edit.id, edit.settings)
-        return edit.id
 
 
 def _is_within(part: Any, whole: Any) -> bool:

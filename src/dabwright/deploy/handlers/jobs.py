@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from dabwright.client.jobs import read_job
-from dabwright.deploy.handlers.base import Edit, Found, Handler
+from dabwright.deploy.handlers.base import Found, Handler, handles
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, without
@@ -17,9 +17,10 @@ _FEW = 5  # Up to this many are asked for one by one.
 _READS_WORTH_A_PAGE = 4  # Pages come one after another, and single reads several at once.
 
 
+@handles("jobs")
 class Jobs(Handler):
     def fetch(self, id: str) -> JsonObject:
-        return _flattened(read_job(self.client, self.typed_id(id)))
+        return self.unwrapped(read_job(self.client, self.typed_id(id)))
 
     def read_in_bulk(self, ids: Collection[str]) -> dict[str, JsonObject]:
         if len(ids) <= _FEW or self.client.environment.get(READ_EACH_JOB):
@@ -30,7 +31,7 @@ class Jobs(Handler):
                 if (id := str(job["job_id"])) in missing:
                     missing.remove(id)
                     if not job.get("has_more"):
-                        found[id] = _flattened(job)
+                        found[id] = self.unwrapped(job)
             # The pages without our jobs have by now cost as much as reading the rest one by one.
             if not missing or (count - len(found) // 100) * _READS_WORTH_A_PAGE > len(missing) + _READS_WORTH_A_PAGE:
                 break
@@ -39,9 +40,11 @@ class Jobs(Handler):
     def find(self, names: Collection[str]) -> list[Found]:
         jobs = self._whole_listing(len(names)) if len(names) > _FEW else None
         if jobs is None:
-            listings = self.client.map(lambda name: list(self.listing({"name": name, "limit": 100})), names)
+            listings = self.client.map(lambda name: list(self.listing({"name": name})), names)
             jobs = [job for listing in listings for job in listing]
-        found = {str(job["job_id"]): _flattened(job) for job in jobs if job.get("settings", {}).get("name") in names}
+        found = {
+            str(job["job_id"]): self.unwrapped(job) for job in jobs if job.get("settings", {}).get("name") in names
+        }
         return [self.describe(id, job) for id, job in found.items()]
 
     def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
@@ -53,8 +56,8 @@ class Jobs(Handler):
             else change
         )
 
-    def update_body(self, edit: Edit) -> JsonObject:
-        return {"new_settings": edit.settings}
+    def unwrapped(self, answer: JsonObject) -> JsonObject:
+        return super().unwrapped(without(answer, "has_more", "next_page_token"))
 
     def typed_id(self, id: str) -> int:
         if not id.isdecimal():
@@ -70,19 +73,10 @@ class Jobs(Handler):
         return jobs
 
 
+@handles("pipelines")
 class Pipelines(Handler):
-    def fetch(self, id: str) -> JsonObject:
-        answer = self.call(self.api.read, id)
-        return {**without(answer, "spec"), **answer.get("spec", {})}
-
     def ids_named(self, names: Collection[str]) -> Iterable[str]:
         return {it["pipeline_id"] for it in self._candidates(names) if it.get("name") in names}
-
-    def body(self, settings: JsonObject) -> JsonObject:
-        return without(settings, "cascade_on_destroy", "dry_run")
-
-    def delete(self, id: str, settings: JsonObject) -> None:
-        self.call(self.api.delete, id, query={"cascade": settings.get("cascade_on_destroy")})
 
     def _candidates(self, names: Collection[str]) -> Iterator[JsonObject]:
         # The filter has no documented way to escape a quote.
@@ -91,7 +85,3 @@ class Pipelines(Handler):
         else:
             for name in names:
                 yield from self.listing({"filter": f"name LIKE '{name}'"})
-
-
-def _flattened(job: JsonObject) -> JsonObject:
-    return {**without(job, "settings", "has_more", "next_page_token"), **job.get("settings", {})}

@@ -31,14 +31,14 @@ def protection_errors(deployment: Deployment, plan: Plan) -> Iterator[Diagnostic
     doomed = {key: step for key, step in plan.steps.items() if step.destroys}
     if not doomed:
         return
-    containers = {it.entry.id: it for key, it in doomed.items() if it.entry and key.type in ("catalogs", "schemas")}
+    containers = {it.entry.id: it for key, it in doomed.items() if it.entry and deployment.handlers[key].type.holds_as}
     new_keys = {step.moved_from: key for key, step in plan.steps.items() if step.moved_from}
     for deployed_key, entry in sorted(deployment.store.entries.items()):
         key = new_keys.get(deployed_key, deployed_key)
         flag = _protection(deployment.bundle, key)
         if key.part or not (flag or (key in deployment.store.protected and not deployment.is_configured(key))):
             continue
-        is_contained = key in deployment.handlers and deployment.handlers[key].api.securable
+        is_contained = key in deployment.handlers and deployment.handlers[key].type.securable
         outer_ids = (entry.id.rsplit(".", depth)[0] for depth in (1, 2) if is_contained)
         if step := doomed.get(key) or next((containers[id] for id in outer_ids if id in containers), None):
             yield _protection_error(key, step, flag)

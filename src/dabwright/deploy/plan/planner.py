@@ -13,22 +13,21 @@ from dabwright.deploy.handlers.registry import Handlers
 from dabwright.deploy.inventory import find_key
 from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.plan.references import UNKNOWN, ResourceReference
-from dabwright.deploy.plan.wanted import Wanted, field_of, read_wanted
+from dabwright.deploy.plan.wanted import Wanted, field_of, id_names, read_wanted
 from dabwright.deploy.state.drift import Action, Differ, FieldChange, strongest
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, Note, diagnose, failure
 from dabwright.model.graph import reachable
 from dabwright.model.plain_data import JsonObject, only, value_at
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import KeyPath
 from dabwright.policies.filled_values import PolicyValues
-
-_CONTAINERS = ("catalogs", "schemas")
 
 
 def plan_deploy(deployment: Deployment, select: Sequence[str] = (), *, moves: bool = True, adopts: bool = True) -> Plan:
     wanted = read_wanted(deployment.bundle, deployment.handlers)
     for key, it in wanted.items():
-        if key.type == "model_serving_endpoints":
+        if RESOURCE_TYPES[key.type].has_secret_fields:
             deployment.store.redactor.learn(it.settings.value)
     for key in [key for key in deployment.store.entries if deployment.holds_a_namesake(key)]:
         deployment.store.put(key, None)  # Its own file adopts it again by name.
@@ -164,27 +163,29 @@ class _Planner:
             step.note = "it was deleted in the workspace" if step.entry and not key.part else ""
             return
         if (key.type, key.part) not in self._comparisons:
-            comparison = Differ(handler.shape, handler.type.drift, handler.id_fields, self._policies.fills)
+            comparison = Differ(handler.shape, handler.rules, handler.id_fields, self._policies.fills)
             self._comparisons[key.type, key.part] = comparison
         # An entry that was taken over has an id, but not the settings that it was deployed with.
         old = only(new, *handler.id_fields) | step.entry.settings
         changes = self._comparisons[key.type, key.part].changes(old, new, step.remote)
         step.changes = [handler.reconsider(change, new, step.remote) for change in changes]
-        if handler.api.securable and not key.part:
+        if handler.type.securable and not key.part:
             self._follow_container(step, step.entry, wanted)
         step.action = strongest(step.changes)
+        if step.action == "recreate" and not key.part:
+            _require_free_id(step, step.entry, wanted, handler)
 
     def _follow_container(self, step: Step, entry: StateEntry, wanted: Wanted) -> None:
         """What is in a catalog or schema is renamed with it, and deleted with it."""
         for dependency in wanted.depends_on:
             outer = self._steps.get(dependency.key)
-            if outer and outer.entry and outer.key.type in _CONTAINERS and entry.id.startswith(f"{outer.entry.id}."):
+            field = RESOURCE_TYPES[dependency.key.type].holds_as
+            if outer and outer.entry and field and entry.id.startswith(f"{outer.entry.id}."):
                 if outer.action == "update_id":
                     step.changes = [
                         it._replace(action="update_id") if it.path == ("catalog_name",) else it for it in step.changes
                     ]
                 elif outer.action == "recreate" and strongest(step.changes) != "recreate":
-                    field = "catalog_name" if outer.key.type == "catalogs" else "schema_name"
                     name = wanted.settings.value.get(field)
                     step.changes = [
                         *step.changes,
@@ -210,11 +211,22 @@ class _Planner:
         return value
 
 
+def _require_free_id(step: Step, entry: StateEntry, wanted: Wanted, handler: Handler) -> None:
+    """Otherwise the delete would go through, and the create would be refused."""
+    setting, new = handler.api.frees_id_with, wanted.settings.value
+    if setting and handler.name(new) == entry.id and not new.get(setting):
+        summary = f"{step.key} must be recreated, but its id stays taken after a delete"
+        hint = (
+            f"undo the change, give it another {handler.id_fields[-1]}, or set `{setting}: true` to delete it for good."
+        )
+        raise failure("id-reserved", summary, wanted.node.key_location, hint=hint)
+
+
 def _lasting_fields(handler: Handler, action: Action) -> list[str]:
     """Those that the action leaves as they are. An unknown value would needlessly recreate what refers to it."""
-    api, immutable = handler.api, handler.type.drift.recreate.split()
+    immutable = handler.type.patterns("recreate")
     if action in ("update", "resize"):
-        return [api.id_field, api.permissions_id, *api.stable.split(), *immutable]
+        return [*id_names(handler), *handler.api.stable, *immutable]
     return immutable if action == "update_id" else []
 
 

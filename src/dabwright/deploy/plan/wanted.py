@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from dabwright.deploy.handlers.access import Access
@@ -14,7 +13,8 @@ from dabwright.deploy.plan.references import UNKNOWN, PendingSettings, ResourceR
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Dependency, Key
 from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose, did_you_mean, failure
-from dabwright.model.schema import type_named
+from dabwright.model.resource_types.row import Permissions
+from dabwright.model.schema import answered_fields, type_named
 from dabwright.model.tree import KeyPath, Node
 
 
@@ -55,7 +55,7 @@ def read_wanted(bundle: Bundle, handlers: Handlers) -> dict[Key, Wanted]:
 def field_of(reference: ResourceReference, handler: Handler) -> KeyPath:
     """Where the field is in the target's settings, or in what reading it returns."""
     first, *rest = from_terraform_names(reference.field, handler.shape)
-    return (handler.renamed_fields.get(str(first), first), *rest)
+    return (handler.api.aliases.get(str(first), first), *rest)
 
 
 def _entries(resource: Resource, handlers: Handlers, deployer: str) -> Iterator[tuple[Key, Node, PendingSettings]]:
@@ -66,9 +66,7 @@ def _entries(resource: Resource, handlers: Handlers, deployer: str) -> Iterator[
     yield key, resource.node, PendingSettings(handlers[key].settings(config), handlers[key].shape)
     for part in PARTS:
         items, part_key = config.get(part), key._replace(part=part)
-        # An empty list of grants revokes them, and a secret scope always has a manager.
-        is_asked_for = bool(items) or (items is not None if part == "grants" else key.type == "secret_scopes")
-        if is_asked_for and part_key in handlers and isinstance(handler := handlers[part_key], Access):
+        if part_key in handlers and isinstance(handler := handlers[part_key], Access) and handler.is_asked_for(items):
             settings = PendingSettings(handler.settings_for(key, items or [], deployer), handler.shape)
             yield part_key, resource.node.get(part) or resource.node, settings
 
@@ -99,12 +97,16 @@ def _broken_references(wanted: Mapping[Key, Wanted], handlers: Handlers) -> Iter
 def _has_field(handler: Handler, reference: ResourceReference) -> bool:
     if not reference.field:
         return False
-    field, api = field_of(reference, handler), handler.api
-    if handler.shape.at(*field) or field[0] in (api.id_field, api.permissions_id, "endpoint_details"):
+    field, answer = field_of(reference, handler), handler.type.answer
+    if handler.shape.at(*field) or field[0] in (*id_names(handler), "endpoint_details"):
         return True
-    module, _, name = api.answer.partition(".")
-    # Rare enough to pay for importing the SDK.
-    return bool(name) and field[0] in getattr(import_module(f"databricks.sdk.service.{module}"), name).__annotations__
+    return bool(answer) and field[0] in answered_fields(answer)
+
+
+def id_names(handler: Handler) -> tuple[str, str]:
+    """The fields of a read that hold its id, and the id by which its permissions go."""
+    access = handler.type.access
+    return handler.api.id_field, access.id_field if isinstance(access, Permissions) else "id"
 
 
 def _in_order(wanted: Mapping[Key, Wanted]) -> Sequence[Key]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from dabwright.deploy.state.format import EMBEDDED_LIST
 from dabwright.model.plain_data import JsonObject
-from dabwright.model.resource_types import Drift
+from dabwright.model.resource_types.row import FieldRule
 from dabwright.model.schema import Type, type_named
 
 Action = Literal["skip", "resize", "update", "update_id", "create", "recreate", "delete"]
@@ -19,7 +19,6 @@ WEAKEST_FIRST: tuple[Action, ...] = ("skip", "resize", "update", "update_id", "c
 UNWATCHED = "changed_locally"  # The reason for an update to a field in which drift is not looked for.
 
 _ANY = type_named("any")
-_URL_FIELDS = ("storage_root", "storage_location")
 
 
 class KeyedItem(NamedTuple):
@@ -52,12 +51,13 @@ class FieldChange(NamedTuple):
 
 
 class _Meaning(NamedTuple):
-    """What the table says about one field."""
+    """What the rules say about one field."""
 
     recreate: bool
     rename: bool
     ignore_remote: bool
     ignore_local: bool
+    trailing_slash: bool
     defaults: tuple[str, ...]  # The values that the server may fill in. "" is any.
     item_keys: tuple[str, ...]
 
@@ -84,9 +84,11 @@ class _Place(NamedTuple):
 class Differ:
     """The differences of one type of resource."""
 
-    def __init__(self, shape: Type, drift: Drift, id_fields: Sequence[str], policy_fills: PolicyFills) -> None:
+    def __init__(
+        self, shape: Type, rules: Sequence[FieldRule], id_fields: Sequence[str], policy_fills: PolicyFills
+    ) -> None:
         self._root = _Place((), "", shape)
-        self._drift = drift
+        self._rules = rules
         self._id_fields = id_fields
         self._policy_fills = policy_fills
         self._meanings: dict[str, _Meaning] = {}
@@ -112,7 +114,7 @@ class Differ:
     def _compare_fields(
         self, place: _Place, old: JsonObject, new: JsonObject, remote: JsonObject, found: list[FieldChange]
     ) -> None:
-        if "policy_id" in remote and "policy_id" in new and place.type.name != "cluster_policies":
+        if "policy_id" in remote and "policy_id" in new:
             place = place._replace(policy=(remote["policy_id"], len(place.pattern) + bool(place.pattern)))
         for name in dict.fromkeys((*new, *old, *place.known(remote))):
             was, wanted, actual = old.get(name), new.get(name), remote.get(name)
@@ -156,7 +158,7 @@ class Differ:
         if is_unset(old) and is_unset(new) and self._is_filled_in(place, remote):
             return "skip", "backend_default"
         if type(new) is str and type(remote) is str:
-            if place.pattern in _URL_FIELDS and new.rstrip("/") == remote.rstrip("/"):
+            if meaning.trailing_slash and new.rstrip("/") == remote.rstrip("/"):
                 return "skip", "uc_strips_trailing_slash"
             if place.policy and new.startswith("auto:") and not is_edited:
                 return "skip", "alias"
@@ -177,11 +179,19 @@ class Differ:
 
     def _meaning(self, pattern: str) -> _Meaning:
         if pattern not in self._meanings:
-            drift = self._drift
-            flags = (drift.recreate, drift.rename, drift.ignore_remote, drift.ignore_local)
-            recreate, rename, ignore_remote, ignore_local = (bool(_matching(rules, pattern)) for rules in flags)
-            defaults, keys = _matching(drift.server_defaults, pattern), _matching(drift.keyed, pattern, below=False)
-            self._meanings[pattern] = _Meaning(recreate, rename, ignore_remote, ignore_local, defaults, keys)
+            rules = [rule for rule in self._rules if _covered_by(rule).match(pattern)]
+            effects = {rule.effect for rule in rules}
+            self._meanings[pattern] = _Meaning(
+                recreate="recreate" in effects,
+                rename="rename" in effects,
+                ignore_remote="ignore_remote" in effects or "write_only" in effects,
+                ignore_local="ignore_local" in effects,
+                trailing_slash="trailing_slash" in effects,
+                defaults=tuple(
+                    "" if it.value is None else str(it.value) for it in rules if it.effect == "server_default"
+                ),
+                item_keys=tuple(it.value for it in rules if it.effect == "keyed"),
+            )
         return self._meanings[pattern]
 
 
@@ -216,15 +226,7 @@ def _quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _matching(rules: str, pattern: str, *, below: bool = True) -> tuple[str, ...]:
-    """What follows the = of each rule that covers the field."""
-    return tuple(value for glob, value in _parsed(rules, below) if glob.match(pattern))
-
-
 @cache
-def _parsed(rules: str, below: bool) -> list[tuple[re.Pattern[str], str]]:
-    parsed = []
-    for glob, _, value in (rule.partition("=") for rule in rules.split()):
-        globs = (glob, f"{glob}.*") if below else (glob,)
-        parsed.append((re.compile("|".join(map(translate, globs))), value))
-    return parsed
+def _covered_by(rule: FieldRule) -> re.Pattern[str]:
+    below = () if rule.effect == "keyed" else (f"{pattern}.*" for pattern in rule.patterns)
+    return re.compile("|".join(map(translate, (*rule.patterns, *below))))

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from dabwright.local.server.routing import Request, missing, taken
 from dabwright.local.server.store import Database, Row
 from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import ResourceType
 
 # Holds the fields that an object takes on at a later time, such as a starting cluster's RUNNING.
 _LATER = "~later"
@@ -49,18 +51,32 @@ class ObjectKind(NamedTuple):
         store.delete(self.name, self.get(store, id).id)
 
 
-JOB = ObjectKind("job", "Job")
-PIPELINE = ObjectKind("pipeline", "Pipeline")
-POLICY = ObjectKind("cluster_policy", "Cluster policy")
-CLUSTER = ObjectKind("cluster", "Cluster")
-POOL = ObjectKind("instance_pool", "Instance pool")
-WAREHOUSE = ObjectKind("warehouse", "SQL warehouse")
-EXPERIMENT = ObjectKind("experiment", "Experiment")
-MODEL = ObjectKind("model", "Registered model")
-ENDPOINT = ObjectKind("serving_endpoint", "Endpoint")
-DASHBOARD = ObjectKind("lakeview_dashboard", "Dashboard")
-ALERT = ObjectKind("alert_v2", "Alert")
-APP = ObjectKind("app", "App")
+_KINDS: dict[str, ObjectKind] = {}
+
+
+def kind_of(type: ResourceType) -> ObjectKind:
+    return _KINDS.get(type.name) or ObjectKind(type.singular, type.singular.replace("_", " ").capitalize())
+
+
+def _kind(type_name: str, name: str, noun: str) -> ObjectKind:
+    """A kind whose name in the database, or whose noun, is not its type's singular."""
+    return _KINDS.setdefault(type_name, ObjectKind(name, noun))
+
+
+JOB = kind_of(RESOURCE_TYPES["jobs"])
+PIPELINE = kind_of(RESOURCE_TYPES["pipelines"])
+POLICY = kind_of(RESOURCE_TYPES["cluster_policies"])
+CLUSTER = kind_of(RESOURCE_TYPES["clusters"])
+EXPERIMENT = kind_of(RESOURCE_TYPES["experiments"])
+APP = kind_of(RESOURCE_TYPES["apps"])
+MODEL = _kind("models", "model", "Registered model")
+ENDPOINT = _kind("model_serving_endpoints", "serving_endpoint", "Endpoint")
+DASHBOARD = _kind("dashboards", "lakeview_dashboard", "Dashboard")
+ALERT = _kind("alerts", "alert_v2", "Alert")
+SCOPE = _kind("secret_scopes", "secret_scope", "Scope")
+_kind("sql_warehouses", "warehouse", "SQL warehouse")
+_kind("registered_models", "function", "Registered model")
+_kind("quality_monitors", "quality_monitor", "Monitor of table")
 
 
 def becoming(request: Request, body: JsonObject, **fields: object) -> JsonObject:

@@ -36,23 +36,32 @@ from dabwright.local.server.routes import (
     secrets,
     serving,
     volume_files,
-    warehouses,
+    warehouses,  # noqa: F401  It registers its service.
 )
-from dabwright.local.server.routing import ApiError, Reply, Request, Router, listing
+from dabwright.local.server.routing import ApiError, Reply, Request, Route, Router, listing
 from dabwright.local.server.shapes import WrongShape
 from dabwright.local.server.store import Database
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 if TYPE_CHECKING:
     from dabwright.local.engine.scheduler import Engine
 
 
-_SERVICES = (
+_MODULES = (
     *(identity, files, volume_files, dbfs, permissions, secrets, catalog),
-    *(jobs, runs, pipelines, policies, clusters, warehouses, mlflow, serving, dashboards, apps),
+    *(jobs, runs, pipelines, policies, clusters, mlflow, serving, dashboards, apps),
 )
-ROUTES = [route for service in _SERVICES for route in service.routes]
+
+
+def all_routes() -> list[Route]:
+    from_rows = (catalog.service_of(row, row.api).routes() for row in RESOURCE_TYPES.values() if row.api)
+    by_hand = (module.routes for module in _MODULES)
+    return list({(it.method, it.segments): it for routes in (*from_rows, *by_hand) for it in routes}.values())
+
+
+ROUTES = all_routes()
 _ROUTER = Router(ROUTES)
 # Scripts still call these older versions, which differ little.
 _CURRENT_VERSIONS = {"/api/2.1/jobs/": "/api/2.2/jobs/", "/api/2.0/clusters/": "/api/2.1/clusters/"}

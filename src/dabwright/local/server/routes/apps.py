@@ -100,11 +100,6 @@ def delete(request: Request, name: str) -> JsonObject:
     return app | {"compute_status": {"state": "DELETING"}}
 
 
-@routes(f"GET {_API}")
-def list_apps(request: Request) -> JsonObject:
-    return request.page("apps", APP.all(request.store, past=request.past), shown, ("page_size", 100, 1000))
-
-
 def _change(request: Request, name: str, given: JsonObject, mask: list[str]) -> None:
     fields = [field for field in mask if field not in (*_OWN, *_NOT_STORED) and not field.startswith("~")]
     app = _DEFAULTS | without(APP.get(request.store, name).body, *fields) | only(given, *fields)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 
-from dabwright.local.server.objects import CLUSTER, POOL, becoming, hex_id, now, shown
+from dabwright.local.server.objects import CLUSTER, becoming, hex_id, now, shown
 from dabwright.local.server.routes import policies
+from dabwright.local.server.routes.generic import Service, serves
 from dabwright.local.server.routing import ApiError, Request, Routes, listing
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -18,15 +19,6 @@ _RUNTIMES = {
     "16.4.x-scala2.12": "16.4 LTS (includes Apache Spark 3.5.2, Scala 2.12)",
 }
 _SIZE = ("num_workers", "autoscale")
-_POOL_EDITABLE = (
-    "instance_pool_name",
-    "custom_tags",
-    "idle_instance_autotermination_minutes",
-    "max_capacity",
-    "min_idle_instances",
-    "remote_disk_throughput",
-    "total_initial_remote_disk_size",
-)
 
 
 @routes("POST /api/2.1/clusters/create", "compute.ClusterSpec")
@@ -65,11 +57,6 @@ def terminate(request: Request) -> None:
     _save(request, CLUSTER.get(request.store, request.text("cluster_id")).body, "TERMINATING", "TERMINATED")
 
 
-@routes("POST /api/2.1/clusters/permanent-delete")
-def delete(request: Request) -> None:
-    CLUSTER.delete(request.store, request.text("cluster_id"))
-
-
 @routes("GET /api/2.1/clusters/get")
 def get(request: Request) -> JsonObject:
     if row := CLUSTER.find(request.store, request.text("cluster_id")):
@@ -92,35 +79,22 @@ def list_runtimes(request: Request) -> JsonObject:
     return {"versions": [{"key": key, "name": name} for key, name in _RUNTIMES.items()]}
 
 
-@routes("POST /api/2.0/instance-pools/create", "compute.InstancePoolsAPI.create")
-def create_pool(request: Request) -> JsonObject:
-    pool_id = f"{time.strftime('%m%d-%H%M%S')}-pool-{hex_id(8)}"
-    fixed = {"instance_pool_id": pool_id, "node_type_id": request.text("node_type_id"), "state": "ACTIVE"}
-    _save_pool(request, with_server_defaults(request.json, spot="SPOT") | fixed)
-    return {"instance_pool_id": pool_id}
+@serves("instance_pools")
+class _Pools(Service):
+    def new_id(self) -> str:
+        return f"{time.strftime('%m%d-%H%M%S')}-pool-{hex_id(8)}"
 
+    def own_fields(self, request: Request) -> JsonObject:
+        return {"state": "ACTIVE"}
 
-@routes("POST /api/2.0/instance-pools/edit", "compute.InstancePoolsAPI.create")
-def edit_pool(request: Request) -> None:
-    pool = POOL.get(request.store, request.text("instance_pool_id")).body
-    # The official CLI edits the node type in place, so it is taken here.
-    edited = only(request.json, *_POOL_EDITABLE) | {"node_type_id": request.text("node_type_id")}
-    _save_pool(request, without(pool, *_POOL_EDITABLE) | edited)
+    def filled(self, request: Request, body: JsonObject) -> JsonObject:
+        return with_server_defaults(body, spot="SPOT")
 
-
-@routes("POST /api/2.0/instance-pools/delete")
-def delete_pool(request: Request) -> None:
-    POOL.delete(request.store, request.text("instance_pool_id"))
-
-
-@routes("GET /api/2.0/instance-pools/get")
-def get_pool(request: Request) -> JsonObject:
-    return POOL.get(request.store, request.text("instance_pool_id")).body
-
-
-@routes("GET /api/2.0/instance-pools/list")
-def list_pools(request: Request) -> JsonObject:
-    return listing("instance_pools", map(shown, POOL.all(request.store)))
+    def save(self, request: Request, body: JsonObject) -> JsonObject:
+        pool = {"idle_instance_autotermination_minutes": 60, "min_idle_instances": 0, **body}
+        pool["node_type_id"] = request.text("node_type_id")
+        self.kind.put(request, pool["instance_pool_id"], pool, request.text("instance_pool_name"), unique=True)
+        return pool
 
 
 def with_server_defaults(machines: JsonObject, spot: str = "SPOT_WITH_FALLBACK") -> JsonObject:
@@ -156,8 +130,3 @@ def _in_state(request: Request, *states: str) -> JsonObject:
 def _save(request: Request, cluster: JsonObject, state: str, next_state: str) -> None:
     body = becoming(request, cluster | {"state": state}, state=next_state)
     CLUSTER.put(request, cluster["cluster_id"], body, cluster.get("cluster_name", ""))
-
-
-def _save_pool(request: Request, pool: JsonObject) -> None:
-    pool = {"idle_instance_autotermination_minutes": 60, "min_idle_instances": 0, **pool}
-    POOL.put(request, pool["instance_pool_id"], pool, request.text("instance_pool_name"), unique=True)

@@ -40,11 +40,6 @@ def delete_experiment(request: Request) -> None:
     EXPERIMENT.put(request, experiment["experiment_id"], experiment | {"lifecycle_stage": "deleted"})
 
 
-@routes(f"GET {_EXPERIMENTS}/get")
-def get_experiment(request: Request) -> JsonObject:
-    return {"experiment": EXPERIMENT.get(request.store, request.text("experiment_id")).body}
-
-
 @routes(f"GET {_EXPERIMENTS}/get-by-name")
 def get_experiment_by_name(request: Request) -> JsonObject:
     return {"experiment": EXPERIMENT.named(request.store, file_tree.canonical(request.text("experiment_name"))).body}

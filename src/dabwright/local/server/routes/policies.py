@@ -6,9 +6,10 @@ import json
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from dabwright.local.server.objects import POLICY, ObjectKind, hex_id, now, shown
+from dabwright.local.server.objects import POLICY, ObjectKind, hex_id, now
+from dabwright.local.server.routes.generic import Service, serves
 from dabwright.local.server.routing import ApiError, Request, RouteContext, Routes, listing, missing
-from dabwright.model.plain_data import JsonObject, only, without
+from dabwright.model.plain_data import JsonObject, without
 from dabwright.model.tree import Node
 
 if TYPE_CHECKING:
@@ -20,34 +21,31 @@ _DELETED = ObjectKind("deleted_cluster_policy", "Cluster policy")
 _LONGEST_NAME = 100
 
 
-@routes("POST /api/2.0/policies/clusters/create", "compute.ClusterPoliciesAPI.create")
-def create(request: Request) -> JsonObject:
-    policy_id = hex_id(16).upper()
-    _save(request, {"policy_id": policy_id, "created_at_timestamp": now(), "creator_user_name": request.user})
-    return {"policy_id": policy_id}
+@serves("cluster_policies")
+class _Policies(Service):
+    kept = ("created_at_timestamp",)
 
+    def new_id(self) -> str:
+        return hex_id(16).upper()
 
-@routes("POST /api/2.0/policies/clusters/edit", "compute.ClusterPoliciesAPI.create")
-def edit(request: Request) -> None:
-    policy = POLICY.get(request.store, request.text("policy_id")).body
-    _save(request, only(policy, "policy_id", "created_at_timestamp", "creator_user_name"))
+    def own_fields(self, request: Request) -> JsonObject:
+        return {"created_at_timestamp": now(), "creator_user_name": request.user}
 
+    def read(self, request: Request, id: str) -> JsonObject:
+        return _find(request.workspace, request.text("policy_id")) or super().read(request, id)
 
-@routes("POST /api/2.0/policies/clusters/delete")
-def delete(request: Request) -> None:
-    POLICY.delete(request.store, request.text("policy_id"))
-    _DELETED.put(request, request.text("policy_id"), {})
+    def delete(self, request: Request, id: str) -> JsonObject:
+        _DELETED.put(request, self.find(request, id).id, {})
+        return super().delete(request, id)
 
-
-@routes("GET /api/2.0/policies/clusters/get")
-def get(request: Request) -> JsonObject:
-    policy_id = request.text("policy_id")
-    return _find(request.workspace, policy_id) or POLICY.get(request.store, policy_id).body
-
-
-@routes("GET /api/2.0/policies/clusters/list")
-def list_policies(request: Request) -> JsonObject:
-    return listing("policies", map(shown, POLICY.all(request.store)))
+    def save(self, request: Request, body: JsonObject) -> JsonObject:
+        if len(request.text("name")) > _LONGEST_NAME:
+            raise ApiError(f"A policy's name must have at most {_LONGEST_NAME} characters.")
+        if request.text("definition", "") and request.text("policy_family_id", ""):
+            raise ApiError("A policy takes definition or policy_family_id, but not both.")
+        if request.number("max_clusters_per_user", 1) < 1:
+            raise ApiError("max_clusters_per_user must be at least 1.")
+        return super().save(request, body | {"is_default": False})
 
 
 @routes("GET /api/2.0/policy-families")
@@ -98,14 +96,3 @@ def _find(workspace: RouteContext, policy_id: str) -> JsonObject | None:
         return row.body
     lent = workspace.facts.objects.get("cluster_policies", ())
     return next((policy for policy in lent if policy.get("policy_id") == policy_id), None)
-
-
-def _save(request: Request, policy: JsonObject) -> None:
-    name = request.text("name")
-    if len(name) > _LONGEST_NAME:
-        raise ApiError(f"A policy's name must have at most {_LONGEST_NAME} characters.")
-    if request.text("definition", "") and request.text("policy_family_id", ""):
-        raise ApiError("A policy takes definition or policy_family_id, but not both.")
-    if request.number("max_clusters_per_user", 1) < 1:
-        raise ApiError("max_clusters_per_user must be at least 1.")
-    POLICY.put(request, policy["policy_id"], {**request.json, **policy, "is_default": False}, name, unique=True)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import base64
 import re
 
-from dabwright.local.server.objects import ObjectKind, now, shown
+from dabwright.local.server.objects import SCOPE, ObjectKind, now, shown
 from dabwright.local.server.routing import ApiError, Request, Routes, listing, missing, taken
 from dabwright.local.server.store import Database, Row
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.resource_types.row import ScopeAcls
 
 routes = Routes()
 
 _API = "/api/2.0/secrets"
-_SCOPE = ObjectKind("secret_scope", "Scope")
 _SECRET = ObjectKind("secret", "Secret")
 _LARGEST_SECRET = 128 << 10
 
@@ -21,19 +21,19 @@ _LARGEST_SECRET = 128 << 10
 def everything(store: Database) -> dict[str, dict[str, bytes]]:
     return {
         scope.body["name"]: {row.body["key"]: store.content(row) for row in store.below(_SECRET.name, scope.id)}
-        for scope in _SCOPE.all(store)
+        for scope in SCOPE.all(store)
     }
 
 
 @routes(f"POST {_API}/scopes/create")
 def create_scope(request: Request) -> None:
     name = _checked(request, "scope")
-    if _SCOPE.find(request.store, name.lower()):
+    if SCOPE.find(request.store, name.lower()):
         raise taken(f"Scope {name} already exists!")
     scope: JsonObject = {"name": name, "backend_type": request.text("scope_backend_type", "DATABRICKS")}
     if vault := request.json.get("backend_azure_keyvault"):
         scope["keyvault_metadata"] = vault
-    _SCOPE.put(request, name.lower(), scope)
+    SCOPE.put(request, name.lower(), scope)
     request.store.set_access(_scope(request), {request.text("initial_manage_principal", request.user): "MANAGE"})
 
 
@@ -41,12 +41,7 @@ def create_scope(request: Request) -> None:
 def delete_scope(request: Request) -> None:
     id = _scope(request).id
     request.store.delete_below(_SECRET.name, id)
-    _SCOPE.delete(request.store, id)
-
-
-@routes(f"GET {_API}/scopes/list")
-def list_scopes(request: Request) -> JsonObject:
-    return listing("scopes", map(shown, _SCOPE.all(request.store)))
+    SCOPE.delete(request.store, id)
 
 
 @routes(f"POST {_API}/put")
@@ -78,7 +73,7 @@ def list_secrets(request: Request) -> JsonObject:
 
 @routes(f"POST {_API}/acls/put")
 def put_acl(request: Request) -> None:
-    if (permission := request.text("permission")) not in ("READ", "WRITE", "MANAGE"):
+    if (permission := request.text("permission")) not in ScopeAcls.levels:
         raise ApiError("permission must be READ, WRITE or MANAGE.")
     request.store.set_access(_scope(request), _acls(request) | {request.text("principal"): permission})
 
@@ -110,7 +105,7 @@ def _checked(request: Request, field: str) -> str:
 
 
 def _scope(request: Request) -> Row:
-    return _SCOPE.get(request.store, request.text("scope").lower())
+    return SCOPE.get(request.store, request.text("scope").lower())
 
 
 def _secret_id(request: Request) -> str:

@@ -65,11 +65,6 @@ def delete(request: Request, name: str) -> None:
     ENDPOINT.delete(request.store, ENDPOINT.named(request.store, name).id)
 
 
-@routes(f"GET {_API}")
-def list_endpoints(request: Request) -> JsonObject:
-    return listing("endpoints", map(shown, ENDPOINT.all(request.store)))
-
-
 def _idle(request: Request, name: str) -> JsonObject:
     endpoint = ENDPOINT.named(request.store, name).body
     if endpoint["state"]["config_update"] == "IN_PROGRESS":

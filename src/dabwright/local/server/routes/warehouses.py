@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dabwright.local.server.objects import WAREHOUSE, becoming, hex_id, shown
+from dabwright.local.server.objects import becoming, hex_id
+from dabwright.local.server.routes.generic import Service, serves
 from dabwright.local.server.routing import Request, Routes
+from dabwright.local.server.store import Row
 from dabwright.model.plain_data import JsonObject, only
-
-routes = Routes()
 
 _DEFAULTS = {
     "auto_stop_mins": 120,
@@ -17,49 +17,40 @@ _DEFAULTS = {
 }
 
 
-@routes("POST /api/2.0/sql/warehouses", "sql.WarehousesAPI.create")
-def create(request: Request) -> JsonObject:
-    id = hex_id(16)
-    identity = {"id": id, "name": request.text("name"), "creator_name": request.user}
-    _save(request, _DEFAULTS | request.json | identity, "STARTING", "RUNNING")
-    return {"id": id}
+@serves("sql_warehouses")
+class _Warehouses(Service):
+    def routes(self) -> Routes:
+        routes = super().routes()
+        routes("POST /api/2.0/sql/warehouses/*/start")(self._start)
+        routes("POST /api/2.0/sql/warehouses/*/stop")(self._stop)
+        return routes
 
+    def new_id(self) -> str:
+        return hex_id(16)
 
-@routes("POST /api/2.0/sql/warehouses/*/edit", "sql.WarehousesAPI.create")
-def edit(request: Request, id: str) -> None:
-    old = WAREHOUSE.get(request.store, id).body
-    states = ("STOPPED", "STOPPED") if old["state"] == "STOPPED" else ("STARTING", "RUNNING")
-    _save(request, _DEFAULTS | only(old, "name") | request.json | only(old, "id", "creator_name"), *states)
+    def own_fields(self, request: Request) -> JsonObject:
+        return {"creator_name": request.user}
 
+    def filled(self, request: Request, body: JsonObject) -> JsonObject:
+        return _DEFAULTS | body | {"name": request.text("name")}
 
-@routes("POST /api/2.0/sql/warehouses/*/start")
-def start(request: Request, id: str) -> None:
-    _save(request, WAREHOUSE.get(request.store, id).body, "STARTING", "RUNNING")
+    def edited(self, request: Request, row: Row, body: JsonObject) -> JsonObject:
+        body = _DEFAULTS | only(row.body, "name") | body
+        return self._stopped(request, body, "STOPPED") if row.body["state"] == "STOPPED" else self.save(request, body)
 
+    def read(self, request: Request, id: str) -> JsonObject:
+        # Nothing listens there, but a bundle may refer to the address.
+        odbc = {"hostname": "localhost", "path": f"/sql/1.0/warehouses/{id}", "protocol": "https", "port": 443}
+        jdbc = f"jdbc:spark://localhost:443/default;httpPath={odbc['path']};"
+        return super().read(request, id) | {"odbc_params": odbc, "jdbc_url": jdbc}
 
-@routes("POST /api/2.0/sql/warehouses/*/stop")
-def stop(request: Request, id: str) -> None:
-    _save(request, WAREHOUSE.get(request.store, id).body, "STOPPING", "STOPPED")
+    def _start(self, request: Request, id: str) -> None:
+        self.save(request, self.find(request, id).body)
 
+    def _stop(self, request: Request, id: str) -> None:
+        self._stopped(request, self.find(request, id).body, "STOPPING")
 
-@routes("GET /api/2.0/sql/warehouses/*")
-def get(request: Request, id: str) -> JsonObject:
-    # Nothing listens there, but a bundle may refer to the address.
-    odbc = {"hostname": "localhost", "path": f"/sql/1.0/warehouses/{id}", "protocol": "https", "port": 443}
-    jdbc = f"jdbc:spark://localhost:443/default;httpPath={odbc['path']};"
-    return shown(WAREHOUSE.get(request.store, id)) | {"odbc_params": odbc, "jdbc_url": jdbc}
-
-
-@routes("DELETE /api/2.0/sql/warehouses/*")
-def delete(request: Request, id: str) -> None:
-    WAREHOUSE.delete(request.store, id)
-
-
-@routes("GET /api/2.0/sql/warehouses")
-def list_warehouses(request: Request) -> JsonObject:
-    return request.page("warehouses", WAREHOUSE.all(request.store, past=request.past), shown, ("page_size", 100, 1000))
-
-
-def _save(request: Request, warehouse: JsonObject, state: str, next_state: str) -> None:
-    body = becoming(request, warehouse | {"state": state}, state=next_state)
-    WAREHOUSE.put(request, warehouse["id"], body, warehouse["name"], unique=True)
+    def _stopped(self, request: Request, body: JsonObject, state: str) -> JsonObject:
+        stored = becoming(request, body | {"state": state}, state="STOPPED")
+        self.kind.put(request, body["id"], stored, body["name"], unique=True)
+        return body

@@ -1,0 +1,70 @@
+"""Lakebase: database instances, and Postgres projects with what they hold."""
+
+from dabwright.model.resource_types.row import Naming, Permissions, ResourceType, Terraform, fields
+
+_LEVELS = ("CAN_CREATE", "CAN_USE", "CAN_MANAGE")
+_PARENT = {"parent": "str!", "replace_existing": "bool"}
+_BY_NAME = Terraform(id="name")
+
+ROWS = (
+    ResourceType(
+        "database_instances",
+        fields("database.DatabaseInstance"),
+        access=Permissions("database-instances", "database-instances", _LEVELS, view="CAN_USE"),
+        terraform=Terraform(id="name", access_prefix="database_instance"),
+    ),
+    ResourceType(
+        "database_catalogs",
+        fields("database.DatabaseCatalog"),
+        terraform=Terraform("database_database_catalog", "name"),
+    ),
+    ResourceType(
+        "synced_database_tables",
+        fields("database.SyncedDatabaseTable"),
+        terraform=Terraform("database_synced_database_table", "name"),
+    ),
+    ResourceType(
+        "postgres_projects",
+        fields("postgres.ProjectSpec", project_id="str!", purge_on_delete="bool"),
+        answer="postgres.Project",
+        naming=Naming("project_id"),
+        access=Permissions("database-projects", "database-projects", _LEVELS, view="CAN_USE", id_field="project_id"),
+        terraform=Terraform(id="name", access_prefix="postgres_project"),
+    ),
+    ResourceType(
+        "postgres_branches",
+        fields("postgres.BranchSpec", branch_id="str!", purge_on_delete="bool", **_PARENT),
+        naming=Naming("branch_id"),
+        terraform=_BY_NAME,
+    ),
+    ResourceType(
+        "postgres_endpoints",
+        fields("postgres.EndpointSpec", endpoint_id="str!", **_PARENT),
+        naming=Naming("endpoint_id"),
+        terraform=_BY_NAME,
+    ),
+    ResourceType(
+        "postgres_databases",
+        fields("postgres.DatabaseDatabaseSpec", database_id="str!", **_PARENT),
+        naming=Naming("database_id"),
+        terraform=_BY_NAME,
+    ),
+    ResourceType(
+        "postgres_roles",
+        fields("postgres.RoleRoleSpec", role_id="str!", **_PARENT),
+        naming=Naming("role_id"),
+        terraform=_BY_NAME,
+    ),
+    ResourceType(
+        "postgres_catalogs",
+        fields("postgres.CatalogCatalogSpec", catalog_id="str!"),
+        naming=Naming("catalog_id"),
+        terraform=_BY_NAME,
+    ),
+    ResourceType(
+        "postgres_synced_tables",
+        fields("postgres.SyncedTableSyncedTableSpec", synced_table_id="str!"),
+        naming=Naming("synced_table_id"),
+        terraform=_BY_NAME,
+    ),
+)
