@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.checkouts import STATE, Checkout, job, pipeline, remote_state, runs_job
+from support.checkouts import STATE, Checkout, actions_in, job, pipeline, remote_state, runs_job
 from support.commands import dabwright, write_files
 from support.dbx_projects import NOTEBOOK_TASK, with_workflows
 from support.resource_samples import CLUSTER, SAMPLES, levels
@@ -12,6 +12,14 @@ from support.resource_samples import CLUSTER, SAMPLES, levels
 def described(workspace, name):
     [found] = [it for it in workspace.jobs() if it["name"] == name]
     return found
+
+
+def forget_settings(workspace):
+    """As in a state that came from Terraform."""
+    state = remote_state(workspace)
+    state["state"]["resources.jobs.etl"]["state"] = {}
+    state["serial"] += 1
+    workspace.files.write(f"{STATE}/resources.json", json.dumps(state).encode())
 
 
 def saved_plan(shop, tmp_path):
@@ -24,12 +32,17 @@ def saved_plan(shop, tmp_path):
         ("permissions[0].group_name", "users"),
         ("task[0].task_key", "main"),
         ("task[0].notebook_task[0].base_parameters.day", "monday"),
+        ("task[0].library[0].pypi[0].package", "tabulate"),
         ("max_concurrent_runs", "1"),
     ],
 )
 def test_a_reference_reaches_permissions_and_the_names_that_terraform_used(shop, workspace, field, value):
     shop.resources["jobs"]["etl"].update(levels("CAN_VIEW"))
     shop.resources["jobs"]["etl"]["tasks"][0]["notebook_task"]["base_parameters"] = {"day": "monday"}
+    shop.resources["jobs"]["etl"]["tasks"][0] |= {
+        "existing_cluster_id": "abc",
+        "libraries": [{"pypi": {"package": "tabulate"}}],
+    }
     shop.resources["jobs"]["report"] = job("report", description=f"${{resources.jobs.etl.{field}}}")
     assert shop("deploy").ok
     assert described(workspace, "report")["description"] == value
@@ -112,10 +125,7 @@ def test_the_question_before_a_destroy_names_the_workspace(shop, workspace):
 
 def test_a_renamed_key_is_moved_when_the_state_holds_no_settings(shop, workspace):
     assert shop("deploy").ok
-    state = remote_state(workspace)
-    state["state"]["resources.jobs.etl"]["state"] = {}
-    state["serial"] += 1
-    workspace.files.write(f"{STATE}/resources.json", json.dumps(state).encode())
+    forget_settings(workspace)
     shop.resources["jobs"] = {"nightly": job("etl")}
     assert "move jobs.nightly (was jobs.etl" in shop("plan").ok.stdout
 
@@ -152,3 +162,25 @@ def test_a_plan_says_what_it_leaves_alone(tmp_path, workspace):
     assert dabwright(root, "deploy").ok
     planned = dabwright(with_workflows(root, first), "plan").ok
     assert "Left alone, though not in the configuration: jobs.second" in planned.stdout
+
+
+def test_an_edit_counts_in_a_field_whose_value_in_the_workspace_is_ignored(tmp_path, workspace):
+    shop = Checkout(tmp_path, sql_warehouses={"it": SAMPLES["sql_warehouses"].config})
+    assert shop("deploy").ok
+    shop.resources["sql_warehouses"]["it"]["channel"] = {"name": "CHANNEL_NAME_PREVIEW"}
+    assert shop.actions() == {"sql_warehouses.it": "update"}
+
+
+def test_an_entry_with_no_settings_whose_job_is_gone_is_not_moved(shop, workspace):
+    assert shop("deploy").ok
+    workspace.client.post("/api/2.2/jobs/delete", {"job_id": int(shop.ids()["etl"])})
+    forget_settings(workspace)
+    shop.resources["jobs"] = {"nightly": job("etl")}
+    assert shop.actions() == {"jobs.etl": "delete", "jobs.nightly": "create"}
+
+
+def test_a_deployed_workflow_does_not_take_over_a_later_job_of_its_name(tmp_path, workspace):
+    root = with_workflows(tmp_path, f"- {{name: etl, tasks: [{NOTEBOOK_TASK}]}}")
+    assert dabwright(root, "deploy").ok
+    workspace.client.post("/api/2.2/jobs/create", {"name": "etl"})
+    assert actions_in(dabwright(root, "plan", "-o", "json")) == {}

@@ -131,6 +131,8 @@ def test_logged_in_a_missing_policy_is_the_workspaces_and_a_rule_is_not_placed_i
     by_id = {it.id: it for it in found(validated(root), "policy")}
     assert by_id["policy"].summary.endswith("the workspace does not list it")
     assert [it.location for it in by_id["policy-violation"].notes] == [None]
+    [offline] = found(validated(root, offline=True), "policy-violation")
+    assert "maxValue" in line_at(offline.notes[0].location)
 
 
 def test_a_spot_discount_stands_in_for_a_missing_spot_price(tmp_path):

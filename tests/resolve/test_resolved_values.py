@@ -15,9 +15,9 @@ from databricks.bundles.core import Diagnostics, Location, Resources, job_mutato
 from databricks.bundles.jobs import JobPermission
 
 
-def load():
+def load(bundle):
     found = Resources()
-    found.add_job("made", {"name": "made"})
+    found.add_job("made", {"name": bundle.target})
     return found
 
 
@@ -209,6 +209,9 @@ def test_an_override_of_the_cluster_says_where_it_was_given(tmp_path):
     root = write_bundle(tmp_path, f"resources: {{jobs: {{a: {{tasks: [{task}]}}}}}}", {"a.py": NOTEBOOK})
     explained = dabwright(root, "explain", "jobs.a", "--offline", "--cluster-id", "xyz").ok.stdout
     assert "cluster override --cluster-id" in explained
+    text = f"resources: {{jobs: {{a: {{tasks: [{task}]}}}}}}\ntargets: {{dev: {{cluster_id: xyz}}}}"
+    written = checked(tmp_path, text).config.get("resources", "jobs", "a", "tasks", 0, "existing_cluster_id")
+    assert (str(written.set_by), written.location.line) == ("cluster override", 4)
 
 
 def test_the_old_place_of_the_python_section_still_loads_resources(tmp_path):
@@ -242,3 +245,9 @@ def test_no_python_is_started_without_a_function_to_run(tmp_path):
 def test_python_code_that_goes_wrong_is_an_error(tmp_path, section, words):
     result = with_code(tmp_path, f"python: {{{section}}}\nresources: {{jobs: {{made: {{name: a}}}}}}")
     assert (result.status, words in unwrapped(result.stderr)) == (1, True), result.stderr
+
+
+@pytest.mark.parametrize(("module", "advises_installing"), [("broken", True), ("mistyped", False)])
+def test_only_a_missing_dependency_is_to_be_installed(tmp_path, module, advises_installing):
+    result = with_code(tmp_path, f"python: {{resources: ['{module}:load']}}")
+    assert (result.status, "install" in result.stderr.partition("Hint:")[2]) == (1, advises_installing)

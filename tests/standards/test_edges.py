@@ -1,6 +1,8 @@
 """Standards that cannot work as written, and rules on lists, maps and values that are not known yet."""
 
 import pytest
+from jsonschema import Draft7Validator
+from support.commands import dabwright
 from support.standards import found, job, line_at, validated, write_project
 
 LOOKUP = {"team": {"lookup": {"cluster": "shared"}}}
@@ -92,3 +94,8 @@ def test_a_value_that_came_through_two_variables_is_blamed_on_the_last(tmp_path)
 def test_default_permissions_that_name_an_owner_get_no_second_one(tmp_path):
     bundle = with_standard(tmp_path, {"path": "permissions", "default": [OWNER]})
     assert [it for it in bundle.jobs["etl"]["permissions"] if it["level"] == "IS_OWNER"] == [OWNER]
+
+
+def test_an_editor_accepts_a_list_of_one_short_name(tmp_path):
+    settings = {"standards": {"it": {"for": "jobs", "path": "name", "required": True, "targets": ["a"]}}}
+    assert Draft7Validator(dabwright(tmp_path, "schema", "dabwright.yml").ok.json).is_valid(settings)
