@@ -44,8 +44,7 @@ class Measurement:
 
 def api_command(statement: str, **arguments: object) -> list[str]:
     """A process that runs one statement of the Python API on `project`."""
-    setup = "import gc, dabwright\ngc.set_threshold(5_000_000)"
-    return [sys.executable, "-c", f"{setup}\nwith dabwright.Project(**{arguments!r}) as project: {statement}"]
+    return [sys.executable, "-c", f"import dabwright\nwith dabwright.Project(**{arguments!r}) as project: {statement}"]
 
 
 class Bench:

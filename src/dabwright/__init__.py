@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from dabwright.api.selection import Selection
     from dabwright.api.starters import built_in_starters, init
     from dabwright.host.console import Console
-    from dabwright.host.signals import sigterm_interrupts
     from dabwright.model.bundle import Bundle
     from dabwright.model.diagnostics import DabwrightError, Diagnostic
     from dabwright.run.options import RunOptions
@@ -34,7 +33,6 @@ __all__ = [
     "diff",
     "init",
     "schema",
-    "sigterm_interrupts",
 ]
 
 _MODULES = {
@@ -53,7 +51,6 @@ _MODULES = {
     "diff": "api.diff",
     "init": "api.starters",
     "schema": "api.schema",
-    "sigterm_interrupts": "host.signals",
 }
 
 

@@ -74,7 +74,7 @@ def test_the_command_makes_the_call_that_the_manual_gives(words, tmp_path, monke
 def test_every_exported_function_and_method_translates_errors():
     classes = (dabwright.Project, dabwright.Selection, dabwright.EmbeddedWorkspace)
     members = [member for cls in classes for name, member in vars(cls).items() if not name.startswith("_")]
-    members += [getattr(dabwright, name) for name in dabwright.__all__ if name != "sigterm_interrupts"]
+    members += [getattr(dabwright, name) for name in dabwright.__all__]
     functions = [it for it in (getattr(member, "fget", member) for member in members) if inspect.isfunction(it)]
     assert len(functions) > 30
     assert [it.__qualname__ for it in functions if not it.__code__.co_filename.endswith("errors.py")] == []

@@ -1,4 +1,4 @@
-"""The API leaves the calling process as it found it, at every moment."""
+"""The API leaves the calling process as it found it."""
 
 import gc
 import logging
@@ -17,6 +17,7 @@ from support.dbx_projects import NOTEBOOK_TASK, with_workflows
 
 import dabwright
 
+BORROWED = ("collector", "signals")  # Changed during a call, and put back.
 HELPER = "import os\nprint('chatter')\nNAME = '{name}-' + os.environ['TEAM']\nos.environ['LEAK'] = '1'\n"
 DATA = """
 import dataclasses, helper
@@ -77,7 +78,8 @@ def changes_noted(changed):
     before, seen = process_state(), set()
 
     def compare(where):
-        changed.update(f"{name} in {where}" for name, value in process_state().items() if value != before[name])
+        state = {name: value for name, value in process_state().items() if name not in BORROWED}
+        changed.update(f"{name} in {where}" for name, value in state.items() if value != before[name])
 
     def on_call(frame, event, _):
         if frame.f_code not in seen and frame.f_globals.get("__name__", "").startswith(("dabwright", "ast")):
@@ -97,6 +99,7 @@ def changes_noted(changed):
 def test_threads_resolve_different_bundles_at_once(tmp_path):
     roots = [templated(tmp_path, "a"), templated(tmp_path, "b"), dbx(tmp_path, "c"), dbx(tmp_path, "d")]
     together, changed = threading.Barrier(len(roots)), set()
+    before = process_state()
 
     def job_names(root):
         project = dabwright.Project(root, offline=True, environment={"TEAM": root.name.upper()})
@@ -107,20 +110,77 @@ def test_threads_resolve_different_bundles_at_once(tmp_path):
     with ThreadPoolExecutor(len(roots)) as threads:
         names = list(threads.map(job_names, roots))
     assert names == [["a-A-orders"], ["b-B-orders"], ["c-C-orders"], ["d-D-orders"]]
+    assert process_state() == before
     assert changed == set()
 
 
 def test_a_deploy_and_a_run_change_nothing_and_leave_no_thread(tmp_path, monkeypatch):
     monkeypatch.setenv("TEAM", "data")
     root, changed, threads = templated(tmp_path, "a"), set(), set(threading.enumerate())
+    before = process_state()
     with changes_noted(changed), dabwright.Project(root, local=True) as project:
         project.deploy()
         assert project.run("orders").succeeded
         project.destroy(auto_approve=True)
     assert changed == set()
+    assert process_state() == before
     for thread in set(threading.enumerate()) - threads:
         thread.join(5)
         assert not thread.is_alive(), thread
+
+
+class Listener(dabwright.Console):
+    def __init__(self, act):
+        super().__init__()
+        self.act = act
+
+    def say(self, *_):
+        self.act()
+
+    detail = say
+
+
+def test_calls_that_overlap_put_the_collector_back_when_the_last_ends(tmp_path):
+    root, before = write_bundle(tmp_path, ""), gc.get_threshold()
+    entered, leave = [threading.Event(), threading.Event()], [threading.Event(), threading.Event()]
+
+    def call(number):
+        dabwright.Project(root, console=Listener(lambda: (entered[number].set(), leave[number].wait(60)))).validate()
+
+    with ThreadPoolExecutor(2) as threads:
+        calls = []
+        for number in (0, 1):
+            calls.append(threads.submit(call, number))
+            assert entered[number].wait(60)
+        leave[0].set()
+        calls[0].result()
+        during = gc.get_threshold()
+        leave[1].set()
+    assert during[0] > before[0]
+    assert gc.get_threshold() == before
+
+
+def test_a_threshold_that_the_caller_sets_during_a_call_stays(tmp_path):
+    before = gc.get_threshold()
+    try:
+        dabwright.Project(write_bundle(tmp_path, ""), console=Listener(lambda: gc.set_threshold(123))).validate()
+        assert gc.get_threshold()[0] == 123
+    finally:
+        gc.set_threshold(*before)
+
+
+@pytest.mark.parametrize("own", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_deploy_takes_sigterm_only_if_the_caller_does_not(tmp_path, own):
+    root, seen = write_bundle(tmp_path, "resources: {jobs: {etl: {}}}"), set()
+    console = Listener(lambda: seen.add(signal.getsignal(signal.SIGTERM)))
+    earlier = signal.signal(signal.SIGTERM, own)
+    try:
+        with dabwright.Project(root, local=True, ignore=["preflight"], console=console) as project:
+            project.deploy()
+        assert signal.getsignal(signal.SIGTERM) is own
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    assert any(map(callable, seen)) == (own is signal.SIG_DFL)
 
 
 @pytest.mark.parametrize("make", [templated, dbx])

@@ -8,6 +8,7 @@ from functools import wraps
 from types import FunctionType, GeneratorType
 from typing import Any, ParamSpec, TypeVar, cast
 
+from dabwright.host.collector import rare_collections
 from dabwright.model.diagnostics import failure
 
 _Arguments = ParamSpec("_Arguments")
@@ -31,7 +32,7 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
     @wraps(function)
     def call(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
-        with translated_errors():
+        with rare_collections, translated_errors():
             result = function(*arguments, **named)
         return cast(_Result, _translated(result)) if isinstance(result, GeneratorType) else result
 

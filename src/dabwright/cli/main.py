@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import NoReturn
 
 from dabwright.api.errors import translated_errors
 from dabwright.cli.terminal import Terminal
+from dabwright.host.collector import rare_collections
 from dabwright.host.isolation import own_process
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.version import __version__
@@ -96,9 +96,6 @@ _GLOBAL_FLAGS_WITH_VALUES = (
     "--output",
 )
 
-# The tree is many small objects and no garbage, so collections would only rescan it. A server still needs some.
-_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
-
 EXIT_FAILED = 1
 EXIT_INTERRUPTED = 130
 EXIT_CLOSED_PIPE = 141
@@ -145,13 +142,13 @@ def _signals_for(name: str) -> AbstractContextManager[None]:
 
 def run_and_exit() -> NoReturn:
     own_process()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    status = main(sys.argv[1:])
-    sys.stderr.flush()
-    # Commands close what they open, so freeing the tree node by node would be wasted time.
-    os._exit(status)
+    with rare_collections:
+        status = main(sys.argv[1:])
+        sys.stderr.flush()
+        # Commands close what they open, so freeing the tree node by node would be wasted time.
+        os._exit(status)
 
 
 def _take_command(words: list[str]) -> str:

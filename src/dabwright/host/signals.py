@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 _REPEAT_SECONDS = 0.01
+_UNHANDLED = {signal.SIGTERM: signal.SIG_DFL, signal.SIGINT: signal.default_int_handler}
 
 
 class Interruption(KeyboardInterrupt):
@@ -31,6 +32,7 @@ class Interruption(KeyboardInterrupt):
 
 @contextmanager
 def sigterm_interrupts() -> Iterator[None]:
+    """A signal that the program handles itself is left to it. The others are as they were afterwards."""
     over = threading.Event()
 
     def interrupt(number: int, _: object) -> NoReturn:
@@ -40,12 +42,11 @@ def sigterm_interrupts() -> Iterator[None]:
         if not isinstance(dropped.exc_value, Interruption):  # That one repeats itself, so its traceback would be noise.
             earlier_hook(dropped)
 
-    numbers, earlier_hook = [], sys.unraisablehook
-    if threading.current_thread() is threading.main_thread():  # Only that one receives signals.
+    is_main = threading.current_thread() is threading.main_thread()  # Only that one receives signals.
+    numbers = [number for number, handler in _UNHANDLED.items() if is_main and signal.getsignal(number) is handler]
+    earlier_hook = sys.unraisablehook
+    if numbers:
         sys.unraisablehook = report_dropped
-        numbers.append(signal.SIGTERM)
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            numbers.append(signal.SIGINT)
     earlier = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield

@@ -10,7 +10,7 @@ import json
 import threading
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ from dabwright.client.errors import AlreadyExists, PermissionDenied, RequestErro
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.host.console import Console
+from dabwright.host.signals import sigterm_interrupts
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, DabwrightError, diagnose, failure
 from dabwright.model.wording import counted
@@ -61,20 +62,28 @@ class Lock:
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Self:
-        if self.enabled:
-            try:
-                self._acquire()
-                self._renewer.start()
-            except BaseException:
-                with suppress(RequestError):  # The write may have worked, though its answer never came.
-                    self._release()
-                raise
-            self._client.before_write = self._require_lease
+        with ExitStack() as held:
+            held.enter_context(sigterm_interrupts())  # Or a CI system's stop would leave the lock and an unsaved state.
+            if self.enabled:
+                self._take()
+                held.callback(self._give_up)
+            self._held = held.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self.enabled:
-            return
+        self._held.close()
+
+    def _take(self) -> None:
+        try:
+            self._acquire()
+            self._renewer.start()
+        except BaseException:
+            with suppress(RequestError):  # The write may have worked, though its answer never came.
+                self._release()
+            raise
+        self._client.before_write = self._require_lease
+
+    def _give_up(self) -> None:
         self.stop_renewing()
         try:
             self._release()
