@@ -28,14 +28,14 @@ _LOOKUP_PREFIXES = (
 _FILE_PREFIXES = ("file", "file:fuse")
 
 
-class Lookup(NamedTuple):
+class NamedObject(NamedTuple):
     kind: str  # As a bundle's `lookup` names it.
     name: str
 
 
 class NameUse(NamedTuple):
     node: Node
-    lookup: Lookup
+    lookup: NamedObject
 
 
 class FileUse(NamedTuple):
@@ -56,9 +56,9 @@ class Conversion:
         self.resources: list[Resource] = []
         self.names: list[NameUse] = []
         self.files: list[FileUse] = []
-        self.variables: dict[Lookup, str] = {}
+        self.variables: dict[NamedObject, str] = {}
         self.named_policies: set[Node] = set()  # The `policy_id` nodes that were given by name.
-        self._own = {Lookup(workflow.type[:-1], workflow.name): workflow for workflow in workflows}
+        self._own = {NamedObject(workflow.type[:-1], workflow.name): workflow for workflow in workflows}
         self._taken: set[str] = set()
         libraries = requirement_libraries(bundle)
         wheel_library = Node.of({"whl": f"file://{wheel}"}, DBX) if wheel else None
@@ -92,9 +92,9 @@ class Conversion:
             self.files.append(use)
             node.rewrite(use.file if use.is_library else f"${{workspace.file_path}}/{use.file}")
         elif prefix in _LOOKUP_PREFIXES or (prefix == "job" and path[-1] == "job_id"):
-            node.rewrite(self._reference(node, Lookup(prefix.replace("-", "_"), name)))
+            node.rewrite(self._reference(node, NamedObject(prefix.replace("-", "_"), name)))
 
-    def _reference(self, node: Node, lookup: Lookup) -> str:
+    def _reference(self, node: Node, lookup: NamedObject) -> str:
         if workflow := self._own.get(lookup):
             return resource_reference(workflow.type, workflow.key, "id")
         self.names.append(NameUse(node, lookup))

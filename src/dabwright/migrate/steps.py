@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from dabwright.client.offline import OfflineFacts
 from dabwright.dbx.build import read_build
-from dabwright.dbx.conversion import Lookup
+from dabwright.dbx.conversion import NamedObject
 from dabwright.dbx.steps import DbxProject, check_environment, read_project
 from dabwright.host.console import Console
 from dabwright.host.files import relative_path
@@ -85,8 +85,8 @@ def migrate(root: Path, options: Options, environment: Mapping[str, str], consol
     return Migration(root, list(files), counts, list({note.text: note for note in notes}.values()))
 
 
-def _supplied(value: Lookup | EnvironmentValue, values: EnvironmentValues) -> str:
-    if not isinstance(value, Lookup):
+def _supplied(value: NamedObject | EnvironmentValue, values: EnvironmentValues) -> str:
+    if not isinstance(value, NamedObject):
         return value.text
     texts = {f"var.{name}": variable.text for name, variable in values.variables.items()}
     return stand_in(value._replace(name=REFERENCE.sub(lambda match: texts.get(match[1], match[0]), value.name)))
@@ -139,7 +139,7 @@ def _frozen(project: DbxProject, root: Path) -> Iterator[Note]:
 
 def _left_to_do(bundle: Bundle, variables: Variables) -> Iterator[Note]:
     for name, value in variables.to_supply(bundle.target).items():
-        what = f'the ARN of the instance profile "{value.name}"' if isinstance(value, Lookup) else value.wanted
+        what = f'the ARN of the instance profile "{value.name}"' if isinstance(value, NamedObject) else value.wanted
         yield Note(f"The variable {name} has no value: set BUNDLE_VAR_{name} to {what}")
     for found in bundle.diagnostics:
         if found.id in _ADVICE:
@@ -152,13 +152,13 @@ class _StandIns(OfflineFacts):
     """Each name has an id of its own, so a lookup of the wrong name shows."""
 
     def lookup(self, kind: str, name: str) -> str:
-        return stand_in(Lookup(kind, name))
+        return stand_in(NamedObject(kind, name))
 
     def objects(self, kind: str) -> None:
         return None
 
 
-def stand_in(lookup: Lookup) -> str:
+def stand_in(lookup: NamedObject) -> str:
     number = zlib.crc32(repr(lookup).encode())
     return _ID_FORMS.get(lookup.kind, "{}").format(number)
 

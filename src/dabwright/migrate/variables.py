@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from dabwright.dbx.conversion import Lookup, claim_name
+from dabwright.dbx.conversion import NamedObject, claim_name
 from dabwright.dbx.workflows import slug
 from dabwright.migrate.environment_values import EnvironmentValue
 from dabwright.migrate.resources import LocalPath
@@ -46,7 +46,7 @@ class Variables:
             return [self.finish(item, targets, to_root) for item in data]
         if type(data) is LocalPath:
             return posixpath.join(to_root or ".", data.path)
-        if type(data) is not Lookup:
+        if type(data) is not NamedObject:
             return data
         if (identity := repr(data)) not in self._names:
             wanted = slug(f"{data.kind}_{REFERENCE.sub('', data.name)}").lower().replace("-", "_")
@@ -79,10 +79,10 @@ class Variables:
             first = next(iter(values.values()))
             value = values.get(target, type(first)() if type(first) in (dict, list) else "")
             if not self._is_the_same_everywhere(values) and not _needs_supplying(value):
-                own[name] = _setting(value) if type(value) in (Lookup, dict, list) else value
+                own[name] = _setting(value) if type(value) in (NamedObject, dict, list) else value
         return own
 
-    def to_supply(self, target: str) -> dict[str, Lookup | EnvironmentValue]:
+    def to_supply(self, target: str) -> dict[str, NamedObject | EnvironmentValue]:
         """The variables that the bundle gives no value."""
         profiles = {
             name: values[target] for name, values in self._values.items() if _needs_supplying(values.get(target))
@@ -90,7 +90,7 @@ class Variables:
         return {**{name: value for name, value in self._from_environment.items() if value.is_secret}, **profiles}
 
     def _value(self, value: Any, target: str) -> Any:
-        if type(value) is Lookup:
+        if type(value) is NamedObject:
             return value
         # A path in a map or list starts where it is written, and a path that is the whole value where it is used.
         return self.finish(value, [target], RESOURCE_FILE if type(value) is LocalPath else ROOT_FILE)
@@ -101,8 +101,8 @@ class Variables:
 
 def _needs_supplying(value: Any) -> bool:
     """Bundles have no lookup for an instance profile."""
-    return type(value) is Lookup and value.kind == "instance_profile"
+    return type(value) is NamedObject and value.kind == "instance_profile"
 
 
 def _setting(value: Any) -> dict[str, Any]:
-    return {"lookup": {value.kind: value.name}} if type(value) is Lookup else {"default": value}
+    return {"lookup": {value.kind: value.name}} if type(value) is NamedObject else {"default": value}

@@ -208,6 +208,15 @@ class Bundle:
         except DabwrightError as error:
             self.diagnostics += error.diagnostics
 
+    @contextmanager
+    def ignoring(self, check: Check) -> Iterator[None]:
+        options = self.options
+        self.options = options._replace(ignore=options.ignore | {check.id})
+        try:
+            yield
+        finally:
+            self.options = options
+
     def severity_of(self, check: Check) -> Severity | None:
         """How the check is rated here, or None if it is off."""
         ignored = self.options.ignore

@@ -18,7 +18,7 @@ from dabwright.reports.diff import Cause, Cost, Diff, total
 from dabwright.reports.explain_text import flow
 from dabwright.reports.layout import WIDTH, as_comment, markdown_code, markdown_table, markdown_text, wrapped
 
-Mask = Callable[[str], str]
+_Mask = Callable[[str], str]
 
 _LONGEST_VALUE = 300
 _CONTEXT = 30  # Characters shown before the first difference in a value that is cut.
@@ -39,7 +39,7 @@ class _Row(NamedTuple):
     owners: list[str]
 
 
-def as_text(diffs: Sequence[Diff], sides: Sides, paint: Paint, mask: Mask) -> str:
+def as_text(diffs: Sequence[Diff], sides: Sides, paint: Paint, mask: _Mask) -> str:
     blocks = []
     for diff in (diff for diff in diffs if not diff.is_empty):
         blocks.append([paint(wrapped(_title(diff, sides), "  "), "bold"), *(wrapped(it, "  ") for it in _totals(diff))])
@@ -47,7 +47,7 @@ def as_text(diffs: Sequence[Diff], sides: Sides, paint: Paint, mask: Mask) -> st
     return "\n\n".join([*map("\n".join, blocks), *_unchanged(diffs)])
 
 
-def _cause_text(cause: Cause, paint: Paint, mask: Mask) -> Iterator[str]:
+def _cause_text(cause: Cause, paint: Paint, mask: _Mask) -> Iterator[str]:
     yield paint(wrapped(f"{_cause_name(cause)}: {_reach(cause.owners)}", "    "), "cyan")
     rows = _rows(cause, mask)
     same_owners = all(row.field and row.owners == rows[0].owners for row in rows)
@@ -61,7 +61,7 @@ def _cause_text(cause: Cause, paint: Paint, mask: Mask) -> Iterator[str]:
         yield wrapped(f"  {_cause_cost(cause)}", "    ")
 
 
-def as_markdown(diffs: Sequence[Diff], sides: Sides, mask: Mask) -> str:
+def as_markdown(diffs: Sequence[Diff], sides: Sides, mask: _Mask) -> str:
     lines = []
     for diff in (diff for diff in diffs if not diff.is_empty):
         totals = [f"- {markdown_text(text)}" for text in _totals(diff)]
@@ -153,7 +153,7 @@ def _noun(owner: str) -> str:
     return kind.replace("_", " ").replace("policies", "policy").replace("indexes", "index").removesuffix("s")
 
 
-def _rows(cause: Cause, mask: Mask) -> list[_Row]:
+def _rows(cause: Cause, mask: _Mask) -> list[_Row]:
     alike: dict[tuple[object, ...], list[Change]] = {}
     for change in cause.changes:
         pattern = tuple("[*]" if str(step).startswith("[") else step for step in change.path)

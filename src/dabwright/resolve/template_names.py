@@ -47,10 +47,12 @@ def _resolve_early(bundle: Bundle) -> Bundle:
     early = Bundle(bundle.root, bundle.options._replace(variables=given), bundle.environment)
     early.config = _only(bundle.config, "bundle", "variables")
     early.targets = {name: _only(node, "default", "mode", "variables") for name, node in bundle.targets.items()}
+    # A template may declare more variables. One that is still unknown or unset is reported when the bundle is resolved.
+    for target in early.targets.values():
+        for name in target.entries("variables").keys() - declared.keys():
+            target.value["variables"].detach(name)
     targets.select_target(early)
-    variables.assign_values(early)
-    # The bundle itself is resolved after its templates, and reports what is wrong with a declaration then.
-    early.diagnostics = [found for found in early.diagnostics if found.id not in ("variable-unset", "unknown-variable")]
+    variables.assign_values(early, required=False)
     for _, node in early.config.walk():
         if type(node.value) is str:
             node.convert(

@@ -22,13 +22,11 @@ def add_templates(bundle: Bundle) -> None:
     if not names:
         return
     declared = set(bundle.config.entries("variables"))
-    already = len(bundle.diagnostics)
     for name, content in render_templates(bundle, names).items():
-        with bundle.recording_errors():
+        # The official CLI never reads a template, so it cannot rewrite a number in one.
+        with bundle.recording_errors(), bundle.ignoring(NUMBER_AS_TEXT):
             if _check_scope(bundle, content, declared):
                 loading.add_included(bundle, content, name.removesuffix(".j2"))
-    # The official CLI never reads a template, so it cannot rewrite a number in one.
-    bundle.diagnostics[already:] = [found for found in bundle.diagnostics[already:] if found.id != NUMBER_AS_TEXT.id]
     if not bundle.failed:
         official.check_definitions(bundle)
         for section in ("targets", "environments"):

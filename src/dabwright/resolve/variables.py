@@ -12,7 +12,7 @@ from dabwright.sources.interpolation import Interpolator
 from dabwright.sources.yaml_reader import read_yaml
 
 
-def assign_values(bundle: Bundle) -> None:
+def assign_values(bundle: Bundle, *, required: bool = True) -> None:
     """Strongest first: --var, BUNDLE_VAR_*, a lookup (run later), variable-overrides.json, the default."""
     declared = bundle.config.entries("variables")
     for name in bundle.options.variables:
@@ -27,7 +27,7 @@ def assign_values(bundle: Bundle) -> None:
             hint = "put its value under default."
             bundle.error("variable", f'the variable "{name}" must be a map', variable, hint=hint)
         elif variable.get("value") is None or name in bundle.options.variables:
-            _assign_value(bundle, name, variable, overrides.get(name))
+            _assign_value(bundle, name, variable, overrides.get(name), required and not bundle.portable)
 
 
 def run_lookups(bundle: Bundle) -> None:
@@ -68,7 +68,7 @@ def _read_overrides(bundle: Bundle) -> Node:
     return overrides
 
 
-def _assign_value(bundle: Bundle, name: str, variable: Node, from_file: Node | None) -> None:
+def _assign_value(bundle: Bundle, name: str, variable: Node, from_file: Node | None, required: bool) -> None:
     path, is_complex = ("variables", name), variable.text("type") == "complex"
     if (default := variable.get("default")) is not None and default.value is not None:
         variable.attach("value", default.copy())
@@ -91,7 +91,7 @@ def _assign_value(bundle: Bundle, name: str, variable: Node, from_file: Node | N
     if variable.entries("lookup"):
         if all(text is None for text, _ in given):
             variable.detach("value")
-    elif "value" not in variable.value and not bundle.portable:
+    elif "value" not in variable.value and required:
         hint = f"give it a default, set it in target {bundle.target}, pass --var {name}=VALUE or set BUNDLE_VAR_{name}."
         bundle.error(
             "variable-unset", f'the variable "{name}" has no value', variable.key_location, path=path, hint=hint
