@@ -19,14 +19,14 @@ from databricks.bundles import core
 
 from dabwright.client.offline import OfflineFacts
 from dabwright.host.console import unpainted
-from dabwright.model.bundle import Bundle, Options, Resource
+from dabwright.model.bundle import Bundle, Options
 from dabwright.model.jobs import clusters_of
 from dabwright.model.origins import BUILT_IN, FILE, Layer
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.rule import holds
 from dabwright.model.scalars import format_scalar
 from dabwright.model.secrets import mask, secrets_in
-from dabwright.model.tree import Node, Substitution
+from dabwright.model.tree import Node, Resource, Substitution
 from dabwright.reports.diagnostic_text import DiagnosticText, grouped
 from dabwright.resolve.steps import resolve_without_code
 from dabwright.sources.patching import patch

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import pairwise
 
 from dabwright.checks.scope import Scope
-from dabwright.model.bundle import Resource
 from dabwright.model.checks import MALFORMED_REFERENCE, RESOURCE_CYCLE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_FIELD
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.graph import find_cycle
@@ -18,7 +17,7 @@ from dabwright.model.references import (
 )
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_at
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 _NEAR_MISS = r"\$?\{+ *(vars?|variables?|resources?|bundles?|workspaces?)\.([\w.-]+) *\}"
 _ROOTS = {"var": "var", "res": "resources", "bun": "bundle", "wor": "workspace"}

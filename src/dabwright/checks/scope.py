@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dabwright.host.notebooks import EXTENSIONS
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import Check
 from dabwright.model.diagnostics import NOT_CHECKED, Note, Place, diagnose
 from dabwright.model.key_paths import last_key
 from dabwright.model.plain_data import JsonObject
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 
 if TYPE_CHECKING:
     from dabwright.policies.effective import EffectiveCluster

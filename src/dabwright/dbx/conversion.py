@@ -11,14 +11,14 @@ from dabwright.dbx.build import requirement_libraries
 from dabwright.dbx.payloads import reshape
 from dabwright.dbx.project_file import DBX
 from dabwright.dbx.workflows import Workflow, slug
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.jobs import clusters_of
 from dabwright.model.references import (
     resource_reference,
 )
 from dabwright.model.schema import type_at, type_named
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.sources.coercion import coerce
 
 _LOOKUP_PREFIXES = (

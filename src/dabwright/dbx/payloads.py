@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dabwright.dbx.dialect import given, require_kind
 from dabwright.dbx.project_file import DBX
 from dabwright.dbx.workflows import Workflow
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_PERMISSIONS
 from dabwright.model.diagnostics import failure
 from dabwright.model.jobs import clusters_of, tasks_of
 from dabwright.model.list_keys import keyed_lists
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 
 SINGLE_TASK_KEY = "main"
 

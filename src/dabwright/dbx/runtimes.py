@@ -7,12 +7,12 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from dabwright.dbx.conversion import FileUse
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_OLD_RUNTIME
 from dabwright.model.diagnostics import WARNING
 from dabwright.model.jobs import runtime_of, tasks_of
 from dabwright.model.libraries import is_local_library
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, Version, version_of
 
 # Below this, some access modes and all but Python's libraries lack workspace files. From it on, libraries lack DBFS.

@@ -11,10 +11,11 @@ from dabwright.client.http import Client
 from dabwright.deploy.state.checkout import LocalCopy
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.store import StateStore
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.tree import Resource
 from dabwright.model.wording import abridged
 from dabwright.reports.diagnostic_text import printable
 

@@ -15,11 +15,11 @@ from dabwright.generate.sources import Sources
 from dabwright.host.console import Console
 from dabwright.host.files import relative_path, write_atomically
 from dabwright.host.patterns import expand_glob
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, diagnose, failure
 from dabwright.model.identity import as_identifier
 from dabwright.model.plain_data import JsonObject
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 from dabwright.resolve.discovery import root_file
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.sources.yaml_writer import dump_yaml

@@ -14,11 +14,10 @@ from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.host.files import relative_path
 from dabwright.host.notebooks import EXTENSION_OF
-from dabwright.model.bundle import Resource
 from dabwright.model.diagnostics import failure
 from dabwright.model.path_fields import path_fields
 from dabwright.model.resource_types.row import PathKind
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 _SKIPPED_FOLDERS = frozenset({".git", ".databricks", "__pycache__", "node_modules"})
 # In source, or inside the JSON strings of a Jupyter notebook.

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.references import (
     key_with_id,
 )
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 
 CLUSTER_FIELDS = ("existing_cluster_id", "new_cluster", "job_cluster_key")
 COMPUTE_FIELDS = (*CLUSTER_FIELDS, "environment_key")

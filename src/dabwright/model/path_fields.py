@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from dabwright.model.bundle import Resource
 from dabwright.model.jobs import tasks_of
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import PathKind
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 
 _Fields = dict[str, tuple[tuple[tuple[str, ...], PathKind], ...]]
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dabwright.model.bundle import Resource
 from dabwright.model.references import variable_in
 from dabwright.model.rule import holds
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.places import is_built_in
 
 SIZE_FIELDS = ("node_type_id", "driver_node_type_id", "instance_pool_id", "num_workers", "autoscale")

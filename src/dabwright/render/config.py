@@ -13,13 +13,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from dabwright.host.files import relative_path
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.libraries import is_local_library, is_local_path, split_pip_flag
 from dabwright.model.origins import FILE
 from dabwright.model.path_fields import path_fields
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.references import REFERENCE, variable_in
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.places import is_built_in
 from dabwright.render.portable import StandIns
 from dabwright.resolve.inlined_files import FROM_FILE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.jobs import Cluster, tasks_of
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Location
@@ -13,7 +13,7 @@ from dabwright.model.outcomes import Waiver
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.rule import holds
 from dabwright.model.schema import type_named
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.cost import Estimate, NodeType, Pricing, Span, list_prices
 from dabwright.policies.effective import EffectiveCluster, effective_clusters
 from dabwright.policies.size_presets import SIZE_FIELDS, departures, source_variables

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import IGNORED_CLUSTER_VARIABLE, OVERRIDE_IN_PRODUCTION
 from dabwright.model.jobs import COMPUTE_FIELDS, clusters_of, tasks_of
 from dabwright.model.origins import BUILT_IN, Layer
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 _POOL = Layer("default", "for a cluster in a pool")
 _SET_BY_POOL = ("node_type_id", "driver_node_type_id", "enable_elastic_disk")

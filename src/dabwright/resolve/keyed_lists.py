@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.list_keys import merging_lists
 from dabwright.model.origins import BUILT_IN
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 from dabwright.sources.merging import merge, merge_by_key, supersede
 
 

@@ -12,13 +12,13 @@ from unicodedata import normalize
 from dabwright.host.files import relative_path
 from dabwright.host.notebooks import EXTENSIONS, HEADER, notebook_language, remote_name
 from dabwright.host.patterns import expand_glob, is_glob
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.libraries import is_local_library, is_local_path, split_pip_flag
 from dabwright.model.path_fields import path_fields
 from dabwright.model.references import awaits_workspace, has_reference
 from dabwright.model.resource_types.row import PathKind
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 RELATIVE_PATH_HINT = "a path is relative to the file that it is written in."
 

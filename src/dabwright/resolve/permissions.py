@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DEPLOYER_NOT_LISTED, OVERLAP, SHARED_ROOT
 from dabwright.model.identity import PRINCIPAL_FIELDS, principal_field
 from dabwright.model.origins import BUILT_IN, Layer
@@ -12,7 +12,7 @@ from dabwright.model.permission_levels import level_rank
 from dabwright.model.references import awaits_workspace
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import Permissions
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 _BUNDLE_LEVELS = {"CAN_MANAGE": "manage", "CAN_VIEW": "view", "CAN_RUN": "run"}
 _FROM_BUNDLE = Layer("permissions", "of the bundle")

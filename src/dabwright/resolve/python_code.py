@@ -15,13 +15,13 @@ from typing import Any
 
 from dabwright.host.console import Console
 from dabwright.host.processes import require_code_allowed, run_program
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, Note, Severity, diagnose, failure
 from dabwright.model.origins import BUILT_IN, Layer, Location, Position, Source
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 from dabwright.resolve.resources import ResourceStep
 from dabwright.sources.coercion import coerce
 from dabwright.sources.interpolation import Interpolator

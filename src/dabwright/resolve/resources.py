@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import SERVED_MODELS
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.schema import type_named
+from dabwright.model.tree import Resource
 from dabwright.resolve import keyed_lists, local_paths
 from dabwright.sources.interpolation import Interpolator
 

@@ -16,8 +16,9 @@ from dabwright.client.offline import OfflineFacts
 from dabwright.dbx import migrated
 from dabwright.host.console import Console
 from dabwright.host.processes import RESTRICTION, run_hook
-from dabwright.model.bundle import Bundle, LoadBundle, Options, Resource
+from dabwright.model.bundle import Bundle, LoadBundle, Options
 from dabwright.model.facts import Facts
+from dabwright.model.tree import Resource
 from dabwright.policies.steps import apply_policies
 from dabwright.resolve import (
     artifacts,

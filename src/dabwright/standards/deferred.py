@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from dabwright.model.bundle import Resource
 from dabwright.model.diagnostics import failure
 from dabwright.model.key_paths import parse_path
 from dabwright.model.references import (
@@ -13,7 +12,7 @@ from dabwright.model.references import (
     resource_with_id,
 )
 from dabwright.model.scalars import format_scalar
-from dabwright.model.tree import Node, Substitution
+from dabwright.model.tree import Node, Resource, Substitution
 from dabwright.sources.interpolation import MAX_CHAIN, MAX_TEXT, MAX_VARIABLE_VALUES
 
 

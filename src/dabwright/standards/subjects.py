@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dabwright.model.bundle import Resource
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.jobs import COMPUTE_FIELDS, clusters_of, tasks_of
 from dabwright.model.outcomes import Subject
-from dabwright.model.tree import KeyPath, Node, PathStep
+from dabwright.model.tree import KeyPath, Node, PathStep, Resource
 from dabwright.policies.places import is_built_in
 
 # A loop runs nothing itself, and the task inside it has no place in the graph.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from datetime import date
 from fnmatch import fnmatchcase
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import EXPIRED_WAIVER, UNSCOPED_WAIVER, UNUSED_WAIVER
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.outcomes import Waiver, waived_pattern
 from dabwright.model.schema import type_named
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 from dabwright.standards.reach import is_named, is_own, reaches
 
 

@@ -11,11 +11,11 @@ from dabwright.deploy.handlers.base import Handler
 from dabwright.deploy.handlers.registry import Handlers
 from dabwright.deploy.plan.references import UNKNOWN, PendingSettings, ResourceReference, from_terraform_names
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Dependency, Key
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose, did_you_mean, failure
 from dabwright.model.resource_types.row import Permissions
 from dabwright.model.schema import answered_fields, type_named
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 
 
 class Wanted(NamedTuple):
