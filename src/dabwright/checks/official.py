@@ -24,6 +24,7 @@ from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, runtime_o
 from dabwright.model.libraries import is_local_library
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, has_reference, is_reference, resource_fields_in, resource_reference
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, version_of
 
@@ -50,13 +51,6 @@ _VERSION_BOUND = r"(>=|<=|>|<|!=)? ?(\d+\.\d+\.\d+(-\w+)?|\d+\.\d+\.\*|\d+\.\*)"
 # A notebook with no compute runs serverless.
 _NEED_COMPUTE = frozenset(("python_wheel_task", "spark_python_task", "spark_jar_task", "spark_submit_task", "dbt_task"))
 _GRANTED_TO_APPS = ("job", "sql_warehouse", "serving_endpoint", "experiment", "postgres", "uc_securable")
-_REQUIRED = {"dashboards": ("display_name", "warehouse_id"), "sql_warehouses": ("name",)}
-_READ_ONLY: dict[str, tuple[tuple[str, ...], ...]] = {
-    "dashboards": (("etag",),),
-    "genie_spaces": (("etag",),),
-    "job_runs": (("idempotency_token",),),
-    **dict.fromkeys(("jobs", "pipelines"), (("deployment", "deployment_id"), ("deployment", "version_id"))),
-}
 
 
 def check_definitions(bundle: Bundle) -> None:
@@ -171,10 +165,10 @@ def check_resources(bundle: Bundle) -> None:
 
 def _check_fields(bundle: Bundle, resource: Resource) -> None:
     node = resource.node
-    for field in _REQUIRED.get(resource.type, ()):
+    for field in RESOURCE_TYPES[resource.type].required:
         if not node.text(field).strip():
             bundle.error("required", f"{resource.key} needs a {field}", node, path=resource.path)
-    for path in _READ_ONLY.get(resource.type, ()):
+    for path in RESOURCE_TYPES[resource.type].read_only:
         if node.text(*path):
             summary = f"{path[-1]} is set by the deploy"
             at = resource.path if path == ("etag",) else (*resource.path, *path)

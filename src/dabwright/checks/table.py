@@ -17,6 +17,7 @@ from dabwright.checks.tasks import check_versions
 from dabwright.model.checks import LIKELY_REFUSED
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.list_keys import keyed_lists
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
 
 
@@ -136,14 +137,7 @@ _ROWS: tuple[tuple[str, *tuple[Inspection, ...]], ...] = (
     ("jobs:tags pipelines:tags", at_most(25), clouds.check_tags),
     (_each(f"{_CLUSTERS} instance_pools", "custom_tags"), at_most(45), clouds.check_tags),
     # Identities.
-    (
-        _each("jobs pipelines clusters instance_pools sql_warehouses dashboards alerts apps", "permissions"),
-        identities.check_permissions,
-    ),
-    (
-        _each("models experiments model_serving_endpoints cluster_policies secret_scopes", "permissions"),
-        identities.check_permissions,
-    ),
+    *((f"{name}:permissions", identities.check_permissions) for name, row in RESOURCE_TYPES.items() if row.permissions),
     ("jobs.JobRunAs pipelines.RunAs sql.AlertV2RunAs", one_of(*PRINCIPAL_FIELDS)),
     (
         _each("jobs.JobRunAs pipelines.RunAs sql.AlertV2RunAs", "service_principal_name"),

@@ -4,30 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Literal, NamedTuple
 
-
-class KeyedList(NamedTuple):
-    key: str
-    # What becomes of a later item with the same key, such as a target's. With "never", both stay in the list.
-    merges: Literal["fields", "whole", "never"] = "fields"
-    sorted: bool = False  # By key, once merged.
-    default: str = ""  # The key of an item that has none.
-
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import KeyedList
 
 _GRANTS = {"grants": KeyedList("principal")}
-# By resource type, then field.
-_KEYED_LISTS: Mapping[str, Mapping[str, KeyedList]] = {
-    "jobs": {
-        "tasks": KeyedList("task_key", sorted=True),
-        "job_clusters": KeyedList("job_cluster_key"),
-        "environments": KeyedList("environment_key", merges="never"),
-        "environment_variables": KeyedList("environment_variables_key", merges="never"),
-        "parameters": KeyedList("name"),
-    },
-    "pipelines": {"clusters": KeyedList("label", default="default")},
-    "apps": {"resources": KeyedList("name", merges="whole")},
-}
+_KEYED_LISTS = {name: row.keyed_lists for name, row in RESOURCE_TYPES.items() if row.keyed_lists}
 
 # For an item whose list is not known: the first of these that it has is its key. A task also has a `job_cluster_key`.
 KEY_FIELDS = tuple(dict.fromkeys(it.key for lists in (*_KEYED_LISTS.values(), _GRANTS) for it in lists.values()))

@@ -12,44 +12,35 @@ from dabwright.model.references import (
     resource_fields_in,
     resource_reference,
 )
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node, Substitution
 
 _LINK = Layer("link", "to a resource of this bundle")
-# For each type: the path of a block, its catalog field and its schema fields.
-_IN_SCHEMA = ((), "catalog_name", ("schema_name",))
-_USES = {
-    "volumes": (_IN_SCHEMA,),
-    "secrets": (_IN_SCHEMA,),
-    "registered_models": (_IN_SCHEMA,),
-    "pipelines": (((), "catalog", ("schema", "target")),),
-    "schemas": (((), "catalog_name", ()),),
-    "model_serving_endpoints": (
-        (("ai_gateway", "inference_table_config"), "catalog_name", ("schema_name",)),
-        (("config", "auto_capture_config"), "catalog_name", ("schema_name",)),
-    ),
-}
 
 
 def link_catalog_names(_: Bundle, resources: Sequence[Resource]) -> None:
     defined: dict[tuple[str, ...], str] = {}
     for resource in resources:
-        if resource.type in ("catalogs", "schemas"):
-            catalog = (resource.node.text("catalog_name"),) if resource.type == "schemas" else ()
-            if all(names := (*catalog, resource.node.text("name"))):
+        if (row := RESOURCE_TYPES[resource.type]).holds_as and row.api:
+            names = tuple(resource.node.text(field) for field in row.api.id_fields)
+            if all(names):
                 defined.setdefault(names, resource_reference(resource.type, resource.key, "name"))
     if not defined:
         return
     for resource in resources:
-        for path, catalog_field, schema_fields in _USES.get(resource.type, ()):
-            if block := resource.node.get(*path):
-                catalog_name = block.text(catalog_field)
-                for field in schema_fields:
-                    _link(block.get(field), defined.get((catalog_name, block.text(field))))
-                _link(block.get(catalog_field), defined.get((catalog_name,)))
-        if resource.type == "quality_monitors" and "." in resource.node.text("output_schema_name"):
-            catalog_name, schema = resource.node.text("output_schema_name").split(".", 1)
-            linked = f"{defined.get((catalog_name,), catalog_name)}.{defined.get((catalog_name, schema), schema)}"
-            _link(resource.node.get("output_schema_name"), linked)
+        for use in RESOURCE_TYPES[resource.type].catalog_uses:
+            block = resource.node.get(*use.block)
+            if block and not use.dotted:
+                catalog = block.text(use.catalog)
+                for field in use.schemas:
+                    _link(block.get(field), defined.get((catalog, block.text(field))))
+                _link(block.get(use.catalog), defined.get((catalog,)))
+            elif block and "." in block.text(use.dotted):
+                catalog, schema = block.text(use.dotted).split(".", 1)
+                _link(
+                    block.get(use.dotted),
+                    f"{defined.get((catalog,), catalog)}.{defined.get((catalog, schema), schema)}",
+                )
 
 
 def link_volume_paths(bundle: Bundle) -> None:

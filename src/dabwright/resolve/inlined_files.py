@@ -12,13 +12,13 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Layer
 from dabwright.model.references import has_reference
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
 from dabwright.model.tree import Node
 from dabwright.resolve.local_paths import RELATIVE_PATH_HINT
 from dabwright.sources.coercion import coerce
 from dabwright.sources.yaml_reader import read_yaml
 
-_SERIALIZED_FIELDS = {"dashboards": "serialized_dashboard", "genie_spaces": "serialized_space"}
 _BESIDE_ALERT_FILE = ("warehouse_id", "display_name", "file_path", "permissions", "lifecycle")
 _ALERT_LINES = {"query_lines": "query_text", "custom_description_lines": "custom_description"}
 FROM_FILE = Layer("file", "named by file_path")
@@ -26,7 +26,7 @@ FROM_FILE = Layer("file", "named by file_path")
 
 def inline_files(bundle: Bundle, resources: Sequence[Resource]) -> None:
     for resource in resources:
-        if resource.type == "alerts" or resource.type in _SERIALIZED_FIELDS:
+        if RESOURCE_TYPES[resource.type].paths.get("file_path") == "inlined":
             with bundle.recording_errors():
                 _inline(bundle, resource)
 
@@ -52,10 +52,10 @@ def _inline(bundle: Bundle, resource: Resource) -> None:
     if not os.path.isfile(path):
         at = (*resource.path, "file_path")
         raise failure("missing-file", f"{file_path.value} not found", file_path, path=at, hint=RELATIVE_PATH_HINT)
-    if resource.type == "alerts":
-        _inline_alert(bundle, resource, path)
+    if field := RESOURCE_TYPES[resource.type].serialized:
+        node.put(field, read_text(path), FROM_FILE, file_path.mark)
     else:
-        node.put(_SERIALIZED_FIELDS[resource.type], read_text(path), FROM_FILE, file_path.mark)
+        _inline_alert(bundle, resource, path)
 
 
 def _compact_json(node: Node) -> str:

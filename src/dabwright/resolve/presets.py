@@ -36,13 +36,13 @@ def apply_presets(bundle: Bundle, resources: Sequence[Resource]) -> None:
     settings = bundle.config.entries("presets")
     presets = {name: _Preset(name, node) for name, node in settings.items() if node.value and name != "tags"}
     tags = {key: _Preset(f"tags.{key}", node) for key, node in sorted(bundle.config.entries("presets", "tags").items())}
-    schemas_opt_out = bundle.config.read("experimental", "skip_name_prefix_for_schema")
     for resource in resources:
         kind, node = RESOURCE_TYPES[resource.type], resource.node
-        if resource.type == "experiments" and not node.text("name"):
-            node.put("name", ".", BUILT_IN)  # As the official CLI names it.
-        if "name_prefix" in presets and not (resource.type == "schemas" and schemas_opt_out):
-            _prefix_name(node, kind.naming, presets["name_prefix"])
+        naming = kind.naming
+        if naming.default and not node.text(naming.field):
+            node.put(naming.field, naming.default, BUILT_IN)
+        if "name_prefix" in presets and not (naming.opt_out and bundle.config.read("experimental", naming.opt_out)):
+            _prefix_name(node, naming, presets["name_prefix"])
         if tags and kind.tagging:
             _add_tags(bundle, node, kind.tagging, tags)
         if resource.type == "jobs" and "jobs_max_concurrent_runs" in presets:
@@ -75,7 +75,7 @@ def apply_defaults(bundle: Bundle, resources: Sequence[Resource]) -> None:
                 _default_clients(entry.get("new_cluster", "workload_type", "clients"))
         elif resource.type == "clusters":
             _default_clients(node.get("workload_type", "clients"))
-        elif resource.type in ("dashboards", "genie_spaces"):
+        elif RESOURCE_TYPES[resource.type].mounts_folder:
             folder = node.value["parent_path"]
             if not f"{folder.value}/".startswith("/Workspace/"):
                 folder.assign(posixpath.normpath(f"/Workspace/{folder.value}"), folder.set_by)

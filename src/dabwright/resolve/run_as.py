@@ -8,10 +8,11 @@ from dabwright.model.bundle import Bundle, Resource
 from dabwright.model.checks import LEGACY_RUN_AS
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import awaits_workspace
+from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import RunsAsDeployer, TakesRunAs
 from dabwright.model.tree import Node
 
 _IDENTITY_FIELDS = ("service_principal_name", "user_name")
-_RUN_AS_THEIR_OWNER = ("model_serving_endpoints", "quality_monitors", "apps", "dashboards")
 _LEGACY = ("experimental", "use_legacy_run_as")
 
 
@@ -34,11 +35,13 @@ def apply_run_as(bundle: Bundle, resources: Sequence[Resource]) -> None:
         return
     legacy, layer = bundle.config.read(*_LEGACY), Layer("run_as")
     for resource in resources:
-        if resource.type == "jobs" or (resource.type in ("pipelines", "alerts") and not legacy):
+        if not isinstance(how := RESOURCE_TYPES[resource.type].run_as, TakesRunAs):
+            continue
+        if not legacy or how.legacy == "run_as":
             if resource.node.read("run_as") is None:
                 own = {field: node.copy() for field, node in identities.items()}
                 resource.node.put("run_as", own, layer, run_as.mark)
-        elif resource.type == "pipelines" and all(node.value != bundle.user_name for node in identities.values()):
+        elif how.legacy == "owner" and all(node.value != bundle.user_name for node in identities.values()):
             _make_owner(resource.node, identities, layer)
 
 
@@ -47,8 +50,9 @@ def check_supported(bundle: Bundle) -> None:
     identity = next(iter(_identities(bundle.config.get("run_as") or Node({})).values()), None)
     if identity is None or identity.value == bundle.user_name or bundle.config.read(*_LEGACY):
         return
-    for resource in bundle.resources(*_RUN_AS_THEIR_OWNER):
-        if resource.type == "dashboards" and not resource.node.read("embed_credentials"):
+    for resource in bundle.resources():
+        how = RESOURCE_TYPES[resource.type].run_as
+        if not isinstance(how, RunsAsDeployer) or (how.only_if and not resource.node.read(how.only_if)):
             continue
         summary = f"{resource.type}.{resource.key} runs as its deployer, so only {identity.value} can deploy it"
         if awaits_workspace(identity.value):

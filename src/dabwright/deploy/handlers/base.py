@@ -18,7 +18,7 @@ from dabwright.model.resource_types.row import FieldRule, Operation, ResourceTyp
 from dabwright.model.schema import Type, type_named
 
 _BUNDLE_FIELDS = ("id", "url", "modified_status", "permissions", "grants", "lifecycle", "file_path", "volume_path")
-_CLEARED = {"str": "", "map": {}, "list": []}
+_CLEARED = {"str": "", "map": {}, "list": [], "bool": False}
 
 
 class Found(NamedTuple):

@@ -13,6 +13,7 @@ from dabwright.model.references import (
     resource_reference,
 )
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import ScopeAcls
 from dabwright.model.stored import StoredFormat
 from dabwright.version import __version__
 
@@ -30,23 +31,9 @@ STATE_FORMAT = StoredFormat(
     also_reads=(0, 1, 3),
 )
 _TERRAFORM_FORMAT = STATE_FORMAT._replace(version=4, field="version", also_reads=())
-# Terraform's name for a type is its singular, except for these.
-_IRREGULAR = {
-    "mlflow_model": "models",
-    "mlflow_experiment": "experiments",
-    "model_serving": "model_serving_endpoints",
-    "alert_v2": "alerts",
-    "sql_endpoint": "sql_warehouses",
-    "database_database_catalog": "database_catalogs",
-    "database_synced_database_table": "synced_database_tables",
-    "postgres_branch": "postgres_branches",
-    "cluster_policy": "cluster_policies",
-}
-_IDENTIFIED_BY_NAME = ("apps", "secret_scopes", "database_", "synced_", "postgres_")
-_PART_NAME = (
-    r"(job|pipeline|mlflow_experiment|mlflow_model|cluster|app|dashboard|alert|model_serving|sql_endpoint"
-    r"|database_instance|postgres_project|schema|volume|registered_model)_(.+)"
-)
+_BY_TERRAFORM_NAME = {row.terraform.type or row.singular: row for row in RESOURCE_TYPES.values()}
+_BY_ACCESS_PREFIX = {prefix: name for name, row in RESOURCE_TYPES.items() if (prefix := row.terraform.access_prefix)}
+_PART_NAME = f"({'|'.join(_BY_ACCESS_PREFIX)})_(.+)"
 
 
 class Key(NamedTuple):
@@ -210,20 +197,14 @@ def parse_terraform_state(content: bytes, source: str) -> State:
 
 def _entries(kind: str, name: str, attributes: JsonObject, source: str) -> dict[Key, StateEntry]:
     if kind in ("permissions", "grants") and (parent := re.fullmatch(_PART_NAME, name)):
-        return _part(Key(_type_name(parent[1], source), parent[2], kind), attributes["id"])
-    key = Key(_type_name(kind, source), name)
-    id = str(attributes["name" if key.type.startswith(_IDENTIFIED_BY_NAME) else "id"])
+        return _part(Key(_BY_ACCESS_PREFIX[parent[1]], parent[2], kind), attributes["id"])
+    if not (row := _BY_TERRAFORM_NAME.get(kind)):
+        summary = f"{source} holds a databricks_{kind}, which dabwright does not know"
+        raise failure("state-version", summary, hint="run `databricks bundle deployment migrate` instead.")
+    key, id = Key(row.name, name), str(attributes[row.terraform.id])
     entries = {key: StateEntry(id, {"etag": attributes["etag"]} if attributes.get("etag") else {})}
-    return entries | _part(key._replace(part="permissions"), id) if key.type == "secret_scopes" else entries
+    return entries | _part(key._replace(part="permissions"), id) if isinstance(row.access, ScopeAcls) else entries
 
 
 def _part(key: Key, id: str) -> dict[Key, StateEntry]:
     return {key: StateEntry(id, {}, (Dependency(key.resource, resource_reference(key.type, key.name, "id")),))}
-
-
-def _type_name(kind: str, source: str) -> str:
-    name = _IRREGULAR.get(kind, f"{kind}s")
-    if name not in RESOURCE_TYPES:
-        summary = f"{source} holds a databricks_{kind}, which dabwright does not know"
-        raise failure("state-version", summary, hint="run `databricks bundle deployment migrate` instead.")
-    return name

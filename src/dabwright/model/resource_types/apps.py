@@ -3,6 +3,7 @@
 from dabwright.model.resource_types.row import (
     Envelope,
     FieldRule,
+    KeyedList,
     Listing,
     Mask,
     Permissions,
@@ -25,6 +26,7 @@ ROWS = (
             "AppVariable": {"name": "str!", "value": "str", "value_from": "str"},
         },
         defaults={"description": ""},
+        keyed_lists={"resources": KeyedList("name", merges="whole")},
         run_as=RunsAsDeployer(),
         paths={"source_code_path": "folder"},
         access=Permissions("apps", "apps", ("CAN_USE", "CAN_MANAGE"), view="CAN_USE", enum="apps.AppPermissionLevel"),

@@ -38,6 +38,7 @@ ROWS = (
         paths={"file_path": "inlined"},
         serialized="serialized_dashboard",
         folder_field="parent_path",
+        mounts_folder=True,
         access=Permissions("dashboards", "dashboard", FOLDER_LEVELS, view="CAN_READ"),
         api=Rest(
             *collection("2.0/lakeview/dashboards"),
@@ -77,6 +78,7 @@ ROWS = (
         paths={"file_path": "inlined"},
         serialized="serialized_space",
         folder_field="parent_path",
+        mounts_folder=True,
         access=Permissions("genie", "genie", FOLDER_LEVELS, view="CAN_READ"),
     ),
     ResourceType(

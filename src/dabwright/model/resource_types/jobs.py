@@ -5,6 +5,7 @@ from dabwright.model.resource_types.row import (
     CatalogUse,
     Envelope,
     FieldRule,
+    KeyedList,
     Listing,
     Lookup,
     Naming,
@@ -22,6 +23,13 @@ from dabwright.model.resource_types.row import (
 
 _MARK = ("deployment", "metadata_file_path")
 _SET_BY_SERVICE = (("deployment", "deployment_id"), ("deployment", "version_id"))
+_JOB_LISTS = {
+    "tasks": KeyedList("task_key", sorted=True),
+    "job_clusters": KeyedList("job_cluster_key"),
+    "environments": KeyedList("environment_key", merges="never"),
+    "environment_variables": KeyedList("environment_variables_key", merges="never"),
+    "parameters": KeyedList("name"),
+}
 _VERSION = (
     FieldRule("ignore_remote", "deployment.version_id", why="the deployment service counts it up"),
     FieldRule("ignore_local", "deployment.version_id", why="a new version alone is no reason to update"),
@@ -36,6 +44,7 @@ ROWS = (
         naming=Naming(prefix="text"),
         tagging=Tagging(("tags",)),
         defaults={"name": "Untitled", "max_concurrent_runs": 1, "queue": {"enabled": True}},
+        keyed_lists=_JOB_LISTS,
         run_as=TakesRunAs(legacy="run_as"),
         paths={"environments.*.spec.dependencies.*": "dependency"},
         access=Permissions(
@@ -74,10 +83,11 @@ ROWS = (
             ),
             FieldRule("ignore_remote", *below("*.new_cluster", *CLOUDS), why="the workspace fills in its cloud's"),
             FieldRule("write_only", "*.new_cluster.apply_policy_default_values", why="it is applied, and not kept"),
-            FieldRule("keyed", "tasks", "*.depends_on", value="task_key", why="the API does not keep their order"),
-            FieldRule("keyed", "job_clusters", value="job_cluster_key", why="tasks name them by this key"),
-            FieldRule("keyed", "environments", value="environment_key", why="tasks name them by this key"),
-            FieldRule("keyed", "parameters", value="name", why="a run passes them by name"),
+            *(
+                FieldRule("keyed", field, value=_JOB_LISTS[field].key, why="their order means nothing")
+                for field in ("tasks", "job_clusters", "environments", "parameters")
+            ),
+            FieldRule("keyed", "*.depends_on", value="task_key", why="the API does not keep their order"),
             FieldRule("keyed", "*webhook_notifications.on_*", value="id", why="the API does not keep their order"),
         ),
         lookup=Lookup("job", name="settings.name"),
@@ -102,6 +112,7 @@ ROWS = (
         naming=Naming(prefix="text", is_unique=True),
         tagging=Tagging(("tags",)),
         defaults={"edition": "ADVANCED", "channel": "CURRENT"},
+        keyed_lists={"clusters": KeyedList("label", default="default")},
         run_as=TakesRunAs(legacy="owner"),
         catalog_uses=(CatalogUse(catalog="catalog", schemas=("schema", "target")),),
         paths={

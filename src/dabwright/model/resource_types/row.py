@@ -41,6 +41,14 @@ class Tagging(_Record):
     on_cloud: bool = False  # They reach the cloud's machines, so its rules for characters apply.
 
 
+class KeyedList(_Record):
+    key: str
+    # What becomes of a later item with the same key, such as a target's. With "never", both stay in the list.
+    merges: Literal["fields", "whole", "never"] = "fields"
+    sorted: bool = False  # By key, once merged.
+    default: str = ""  # The key of an item that has none.
+
+
 class TakesRunAs(_Record):
     """It has a `run_as` of its own, which the bundle's fills. `legacy` is where `use_legacy_run_as` puts that."""
 
@@ -271,12 +279,14 @@ class ResourceType(_Record):
     naming: Naming = Naming()
     tagging: Tagging | None = None
     defaults: Mapping[str, Any] = {}  # What the client adds where the field is absent.
+    keyed_lists: Mapping[str, KeyedList] = {}  # Those directly below it, by field.
     run_as: TakesRunAs | RunsAsDeployer | None = None
     catalog_uses: tuple[CatalogUse, ...] = ()
     holds_as: str = ""  # The field that names it in the securables that it holds, which are deleted with it.
     paths: Mapping[str, PathKind] = {}  # Fields that may hold a path into the project. * is each item.
     serialized: str = ""  # The field that takes the text of `file_path`.
     folder_field: Literal["parent_path", "name"] | None = None  # It lies in a folder, and is deleted with that.
+    mounts_folder: bool = False  # Its `parent_path` is rewritten to start with /Workspace.
     has_secret_fields: bool = False
     access: Permissions | ScopeAcls | Grants | None = None
     api: Rest | None = None  # None: the type is resolved and checked, but not deployed.
