@@ -1,26 +1,72 @@
-import inspect
-import json
+import fnmatch
 import re
+import runpy
+import sys
 import typing
+from pathlib import Path
 
 import pytest
 from support.checkouts import ROOT, Checkout, changes_made, job, remote_state
 from support.resource_samples import CLUSTER, SAMPLES, UC, grants, levels, one_of_each
+from support.sdk_requests import assert_the_sdk_sends_the_same
 
 from dabwright.client.waiting import Waiter
 from dabwright.deploy.handlers.registry import Handlers
 from dabwright.deploy.state.format import Key
 from dabwright.host.console import Console
+from dabwright.local.server import workspace as server
+from dabwright.local.server.routes.generic import SPECIAL_SERVICES
+from dabwright.local.server.routing import Router
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.resource_types.row import Effect, Envelope, Operation, Rest
+from dabwright.model.schema import type_named
+
+DEPLOYABLE = [name for name, row in RESOURCE_TYPES.items() if row.api]
 
 
 def exists(workspace, type_name, id):
     return Handlers(workspace.client, Waiter({}, Console()))[Key(type_name, "")].read(id) is not None
 
 
-def test_every_deployable_type_has_a_sample():
-    assert {name for name, row in RESOURCE_TYPES.items() if row.api} == SAMPLES.keys()
-    assert len(SAMPLES) == 18
+def test_every_deployable_type_has_a_sample_with_its_access():
+    assert set(DEPLOYABLE) == SAMPLES.keys()
+    for name, sample in SAMPLES.items():
+        access = RESOURCE_TYPES[name].access
+        assert list(sample.access or ()) == ([access.part] if access else []), name
+
+
+@pytest.mark.parametrize("row", RESOURCE_TYPES.values(), ids=RESOURCE_TYPES)
+def test_a_row_names_only_fields_that_its_schema_has(row):
+    fields, api = type_named(row.name).fields, row.api
+    named = [*row.required, *row.defaults, *row.keyed_lists, *row.paths]
+    named += row.patterns(*typing.get_args(Effect))
+    if api:
+        named += [*api.id_fields, *api.update_takes, *api.create_query, *api.delete_query, *api.unsent]
+    known = [*fields, *(api.aliases.values() if api else ())]
+    assert [it for it in named if it[0] != "*" and not fnmatch.filter(known, it.split(".")[0])] == []
+    assert all(rule.why for rule in row.drift)
+    if row.permissions:
+        assert set(row.permissions.levels) <= set(type_named(row.permissions.enum).values)
+
+
+@pytest.mark.parametrize("type_name", [name for name, row in RESOURCE_TYPES.items() if row.permissions])
+def test_the_permissions_of_every_type_are_checked(type_name, tmp_path):
+    entry = {"level": RESOURCE_TYPES[type_name].permissions.levels[0], "service_principal_name": "etl-bot"}
+    config = (SAMPLES[type_name].config if type_name in SAMPLES else {}) | {"permissions": [entry]}
+    assert "[invalid-principal]" in Checkout(tmp_path, **{type_name: {"it": config}})("validate", "--offline").stderr
+
+
+def test_the_manuals_table_is_current():
+    generator = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "generate_resource_types.py"))
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run tools/generate_resource_types.py"
+
+
+def test_a_field_that_only_a_read_gives_is_known_without_the_sdk(shop, monkeypatch):
+    monkeypatch.setitem(sys.modules, "databricks.sdk.service.jobs", None)
+    shop.resources["jobs"]["next"] = job("next", description="by ${resources.jobs.etl.run_as_user_name}")
+    assert shop("deploy").ok
+    shop.resources["jobs"]["next"]["description"] = "${resources.jobs.etl.zzz}"
+    assert "jobs have no such field" in shop("plan").stderr
 
 
 @pytest.mark.parametrize("type_name", SAMPLES)
@@ -86,108 +132,57 @@ def test_a_resource_deleted_in_the_workspace_is_created_again(tmp_path, workspac
     assert shop.actions() == {}
 
 
-class Recorder:
-    """Stands in for the SDK's transport."""
-
-    def __init__(self):
-        self._cfg = type("Config", (), {"workspace_id": None, "host_type": None})
-        self.sent = None
-
-    def do(self, method, path, query=None, body=None, **_):
-        spelled = {name: json.dumps(it) if isinstance(it, bool) else str(it) for name, it in (query or {}).items()}
-        if spelled.pop("filter_by", None):
-            spelled |= {f"filter_by.{name}": ",".join(values) for name, values in query["filter_by"].items()}
-        self.sent = (method, path, spelled, body or {})
-        raise InterruptedError
-
-
-def sdk_methods():
-    """Each method of the SDK's workspace services that makes a request, by its verb and path as written."""
-    from databricks.sdk.service import apps, catalog, compute, dashboards, iam, jobs, ml, pipelines, serving, sql
-    from databricks.sdk.service import workspace as files
-
-    for module in (iam, apps, catalog, compute, dashboards, jobs, ml, pipelines, serving, sql, files):
-        owner = name = None
-        text = inspect.getsource(module)
-        for found in re.finditer(r'^class (\w+)|^    def (\w+)|\.do\(\s*"(\w+)",\s*f?"([^"]+)"', text, re.MULTILINE):
-            owner, name = found[1] or owner, found[2] or name
-            if found[3]:
-                segment = "(?P<\\1>.+)" if owner == "PermissionsAPI" else "(?P<\\1>[^/]+)"
-                yield found[3], re.compile(re.sub(r"\{(\w+)[^}]*\}", segment, found[4])), getattr(module, owner), name
-
-
-def as_sdk_value(annotation, value):
-    if typing.get_origin(annotation) is typing.Union:
-        annotation = typing.get_args(annotation)[0]
-    if typing.get_origin(annotation) is list:
-        return [as_sdk_value(typing.get_args(annotation)[0], item) for item in value]
-    if hasattr(annotation, "from_dict"):
-        return annotation.from_dict(value)
-    if annotation in (bool, int) and isinstance(value, str):
-        return json.loads(value)
-    return annotation(value) if hasattr(annotation, "__members__") else value
-
-
-def as_the_sdk_sends_it(request, methods):
-    match, service, name = next(
-        (match, service, name)
-        for verb, pattern, service, name in sorted(methods, key=lambda it: it[1].groups)
-        if verb == request.method and (match := pattern.fullmatch(request.path))
-    )
-    function = getattr(service, name)
-    hints = typing.get_type_hints(function)
-    arguments = {**match.groupdict(), **request.query, **request.json}
-    if source := arguments.pop("filter_by.cluster_sources", None):
-        arguments["filter_by"] = {"cluster_sources": [source]}
-    whole = {"app", "dashboard", "alert", "app_deployment"} & hints.keys() - request.json.keys()
-    if whole:  # The body is one object.
-        arguments = {**match.groupdict(), **request.query, whole.pop(): request.json}
-    recorder = Recorder()
-    with pytest.raises(InterruptedError):
-        result = function(
-            service(recorder), **{field: as_sdk_value(hints[field], it) for field, it in arguments.items()}
-        )
-        list(result)
-    return recorder.sent
-
-
-def without_empties(value):
-    """The SDK leaves out empty lists and objects."""
-    if isinstance(value, dict):
-        return {name: kept for name, it in value.items() if (kept := without_empties(it)) not in ([], {})}
-    return [without_empties(it) for it in value] if isinstance(value, list) else value
-
-
-def test_each_request_is_one_that_the_sdk_would_send(tmp_path, workspace):
-    shop = Checkout(tmp_path, **one_of_each())
-    for type_name in ("clusters", "sql_warehouses", "apps"):
-        shop.resources[type_name][f"my_{type_name}"]["lifecycle"] = {"started": type_name == "apps"}
-    assert shop("deploy").ok
-    for type_name, sample in SAMPLES.items():
-        config = shop.resources[type_name][f"my_{type_name}"]
-        config.update(sample.edit)
-        if "lifecycle" in config:
-            config["lifecycle"]["started"] ^= True
-    assert shop("deploy").ok
-    assert shop.actions() == {}
-    shop.resources["clusters"]["my_clusters"]["num_workers"] = 3
-    shop.resources["volumes"]["my_volumes"]["name"] = "renamed"
-    assert shop("deploy").ok
+def requests_of_a_life(type_name, tmp_path, workspace):
+    sample, row = SAMPLES[type_name], RESOURCE_TYPES[type_name]
+    shop = Checkout(tmp_path, **{type_name: {"it": sample.config | (sample.access or {})}})
+    edits = [{}, sample.edit]
+    if row.api.switch:
+        edits += [{"lifecycle": {"started": started}} for started in (True, False, True)]
+    if type_name == "clusters":
+        edits.append({"num_workers": 3})
+    edits += [{field: "renamed"} for field in row.patterns("rename")]
+    if isinstance(row.api.wait, Operation):
+        workspace.take_time_to_start(0.03)
+    for edit in edits:
+        shop.resources[type_name]["it"].update(edit)
+        assert shop("deploy").ok
     assert shop("destroy", "--auto-approve").ok
+    requests = (it for it in workspace.requests if not it.matches("* /api/2.0/workspace*") and "scim" not in it.path)
+    return list({(str(it), str(it.query), it.body): it for it in requests}.values())
 
-    methods = list(sdk_methods())
-    requests = {
-        (str(it), it.body): it for it in workspace.requests if "/workspace" not in it.path and "scim" not in it.path
-    }
-    assert len(requests) > 120
-    for request in requests.values():
-        method, path, query, body = as_the_sdk_sends_it(request, methods)
-        assert (request.method, request.path, request.query, without_empties(request.json)) == (
-            method,
-            path,
-            query,
-            without_empties(body),
-        )
+
+def calls_of(api):
+    """Each call that a row names and a deploy can make, as a pattern."""
+    calls = [api.create, api.read, api.update, api.delete]
+    calls += [api.switch.start, api.switch.stop] if api.switch else []
+    calls += [api.wait.poll.replace("{id}", "*/operations/*")] if isinstance(api.wait, Operation) else []
+    calls += [f"GET {api.listing.path}"] if api.listing and not api.id else []
+    return [re.sub(r"\{\w+\}", "*", it.partition("?")[0]).replace(" ", " /api/") for it in calls if it]
+
+
+@pytest.mark.parametrize("type_name", DEPLOYABLE)
+def test_each_request_is_one_that_the_sdk_would_send(type_name, tmp_path, workspace):
+    """The handler and the server are made from one row, so they agree even where it is wrong."""
+    requests = requests_of_a_life(type_name, tmp_path, workspace)
+    assert [call for call in calls_of(RESOURCE_TYPES[type_name].api) if not workspace.seen(call)] == []
+    for request in requests:
+        assert_the_sdk_sends_the_same(request, SAMPLES[type_name].sdk)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"create": "POST 2.0/pools/create"}, {"id_field": "pool_id"}, {"envelope": Envelope(create="spec")}],
+    ids=lambda mistake: next(iter(mistake)),
+)
+def test_a_wrong_row_works_on_our_server_and_fails_beside_the_sdk(mistake, tmp_path, workspace, monkeypatch):
+    row = RESOURCE_TYPES["instance_pools"]
+    monkeypatch.setattr(row, "api", Rest(**vars(row.api) | mistake))
+    monkeypatch.delitem(SPECIAL_SERVICES, "instance_pools")
+    monkeypatch.setattr(server, "_ROUTER", Router(server.all_routes()))
+    requests = requests_of_a_life("instance_pools", tmp_path, workspace)
+    with pytest.raises(AssertionError):
+        for request in requests:
+            assert_the_sdk_sends_the_same(request, SAMPLES["instance_pools"].sdk)
 
 
 def test_a_running_cluster_is_resized_and_not_restarted(tmp_path, workspace):

@@ -7,6 +7,7 @@ from pathlib import Path
 import databricks.sdk
 
 from dabwright.local.server.workspace import ROUTES
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 # The official CLI calls these, and the SDK does not.
 UNDOCUMENTED = {
@@ -31,4 +32,8 @@ def test_every_route_is_one_that_the_api_has():
         f"{route.method} /{'/'.join(route.segments)}".replace("**", "*").replace("permissions/sql/", "permissions/")
         for route in ROUTES
     }
+    # Where ids have slashes, the SDK takes a whole id as one parameter.
+    slashed = {row.api.id_pattern for row in RESOURCE_TYPES.values() if row.api and "/" in row.api.id}
+    for pattern in sorted(slashed, key=len, reverse=True):
+        served = {route.removesuffix("/operations/*").replace(pattern, "*") for route in served}
     assert served - requests_of_the_sdk() == UNDOCUMENTED

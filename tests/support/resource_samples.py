@@ -11,6 +11,7 @@ DASHBOARD = '{"pages": [{"name": "%s"}]}'
 
 
 class Sample(NamedTuple):
+    sdk: str  # The SDK's methods for it, as a pattern. Its requests are compared with theirs.
     config: dict
     edit: dict  # Updates it in place.
     tamper: Callable  # (client, id): changes or deletes it in the workspace.
@@ -57,6 +58,7 @@ IN_DEFAULT_SCHEMA = {"catalog_name": "main", "schema_name": "default"}
 
 SAMPLES = {
     "jobs": Sample(
+        "jobs.JobsAPI.*",
         job("orders", tags={"team": "a"}, run_as={"user_name": "user@example.com"}),
         {"tags": {"team": "b"}},
         lambda client, id: client.post(
@@ -65,6 +67,7 @@ SAMPLES = {
         access=levels("CAN_VIEW"),
     ),
     "pipelines": Sample(
+        "pipelines.PipelinesAPI.*",
         pipeline("orders", storage="dbfs:/one"),
         {"configuration": {"a": "b"}},
         sends(
@@ -76,18 +79,21 @@ SAMPLES = {
         levels("CAN_RUN"),
     ),
     "cluster_policies": Sample(
+        "compute.ClusterPoliciesAPI.*",
         {"name": "small", "definition": {"num_workers": {"type": "range", "maxValue": 4}}},
         {"definition": {"num_workers": {"type": "range", "maxValue": 8}}},
         sends("POST", "/api/2.0/policies/clusters/edit", {"policy_id": ..., "name": "small", "definition": "{}"}),
         access=levels("CAN_USE"),
     ),
     "clusters": Sample(
+        "compute.ClustersAPI.*",
         {"cluster_name": "shared", **CLUSTER},
         {"spark_conf": {"spark.sql.ansi.enabled": "true"}},
         sends("POST", "/api/2.1/clusters/edit", {"cluster_id": ..., "cluster_name": "by hand", **CLUSTER}),
         access=levels("CAN_RESTART"),
     ),
     "instance_pools": Sample(
+        "compute.InstancePoolsAPI.*",
         {"instance_pool_name": "warm", "node_type_id": "i3.xlarge"},
         {"min_idle_instances": 2},
         sends(
@@ -99,12 +105,14 @@ SAMPLES = {
         levels("CAN_ATTACH_TO"),
     ),
     "sql_warehouses": Sample(
+        "sql.WarehousesAPI.*",
         {"name": "reports", "cluster_size": "Small"},
         {"auto_stop_mins": 15},
         sends("POST", "/api/2.0/sql/warehouses/{id}/edit", {"name": "reports", "cluster_size": "Large"}),
         access=levels("CAN_USE"),
     ),
     "catalogs": Sample(
+        "catalog.CatalogsAPI.*",
         {"name": "sales", "comment": "one"},
         {"comment": "two"},
         sends("PATCH", UC + "/catalogs/{id}", {"comment": "by hand"}),
@@ -112,6 +120,7 @@ SAMPLES = {
         grants("USE_CATALOG"),
     ),
     "schemas": Sample(
+        "catalog.SchemasAPI.*",
         {"name": "bronze", "catalog_name": "main", "comment": "one"},
         {"comment": "two"},
         sends("PATCH", UC + "/schemas/{id}", {"comment": "by hand"}),
@@ -119,6 +128,7 @@ SAMPLES = {
         grants("USE_SCHEMA"),
     ),
     "volumes": Sample(
+        "catalog.VolumesAPI.*",
         {"name": "landing", **IN_DEFAULT_SCHEMA},
         {"comment": "two"},
         sends("PATCH", UC + "/volumes/{id}", {"comment": "by hand"}),
@@ -126,6 +136,7 @@ SAMPLES = {
         grants("READ_VOLUME"),
     ),
     "registered_models": Sample(
+        "catalog.RegisteredModelsAPI.*",
         {"name": "churn", **IN_DEFAULT_SCHEMA},
         {"comment": "two"},
         sends("PATCH", UC + "/models/{id}", {"comment": "by hand"}),
@@ -133,6 +144,7 @@ SAMPLES = {
         grants("EXECUTE"),
     ),
     "models": Sample(
+        "ml.ModelRegistryAPI.*",
         {"name": "churn", "description": "one"},
         {"description": "two"},
         sends("PATCH", "/api/2.0/mlflow/registered-models/update", {"name": ..., "description": "by hand"}),
@@ -140,6 +152,7 @@ SAMPLES = {
         levels("CAN_READ"),
     ),
     "experiments": Sample(
+        "ml.ExperimentsAPI.*",
         {"name": "/Workspace/Users/user@example.com/churn"},
         {"name": "/Users/user@example.com/retention"},
         sends(
@@ -151,6 +164,7 @@ SAMPLES = {
         levels("CAN_READ"),
     ),
     "model_serving_endpoints": Sample(
+        "serving.ServingEndpointsAPI.*",
         {"name": "churn", "config": endpoint_config("1")},
         {
             "config": endpoint_config("2"),
@@ -163,12 +177,14 @@ SAMPLES = {
         levels("CAN_QUERY"),
     ),
     "quality_monitors": Sample(
+        "catalog.QualityMonitorsAPI.*",
         {"table_name": "main.default.orders", "assets_dir": "/Shared/one", "warehouse_id": "abc123", **MONITOR},
         {"slicing_exprs": ["country"]},
         sends("PUT", UC + "/tables/{id}/monitor", {**MONITOR, "slicing_exprs": ["by hand"]}),
         {"assets_dir": "/Shared/two"},
     ),
     "dashboards": Sample(
+        "dashboards.LakeviewAPI.*",
         {"display_name": "orders", "warehouse_id": "abc123", "serialized_dashboard": DASHBOARD % "one"},
         {"serialized_dashboard": DASHBOARD % "two"},
         sends("PATCH", "/api/2.0/lakeview/dashboards/{id}", {"serialized_dashboard": DASHBOARD % "by hand"}),
@@ -176,12 +192,14 @@ SAMPLES = {
         levels("CAN_READ"),
     ),
     "alerts": Sample(
+        "sql.AlertsV2API.*",
         ALERT,
         {"query_text": "select 2 as late"},
         sends("PATCH", "/api/2.0/alerts/{id}?update_mask=query_text", {**ALERT, "query_text": "by hand"}),
         access=levels("CAN_RUN"),
     ),
     "apps": Sample(
+        "apps.AppsAPI.*",
         {"name": "orders", "source_code_path": "app", "description": "one"},
         {"description": "two"},
         sends(
@@ -193,6 +211,7 @@ SAMPLES = {
         levels("CAN_USE"),
     ),
     "secret_scopes": Sample(
+        "workspace.SecretsAPI.*",
         {"name": "orders"},
         levels("WRITE"),
         sends("POST", "/api/2.0/secrets/acls/put", {"scope": ..., "principal": "admins", "permission": "READ"}),
