@@ -143,6 +143,14 @@ SAMPLES = {
         {"name": "retention"},
         grants("EXECUTE"),
     ),
+    "external_locations": Sample(
+        "catalog.ExternalLocationsAPI.*",
+        {"name": "raw", "url": "s3://bucket/raw", "credential_name": "reader", "skip_validation": True},
+        {"comment": "two", "url": "s3://bucket/landing", "read_only": True},
+        sends("PATCH", UC + "/external-locations/{id}", {"url": "s3://bucket/by-hand"}),
+        {"credential_name": "writer"},
+        grants("READ_FILES"),
+    ),
     "models": Sample(
         "ml.ModelRegistryAPI.*",
         {"name": "churn", "description": "one"},

@@ -140,6 +140,48 @@ ROWS = (
         fields("catalog.ExternalLocationsAPI.create"),
         answer="catalog.ExternalLocationInfo",
         access=Grants("external_location"),
+        api=Rest(
+            *collection(f"{_UC}/external-locations", delete="?force=true"),
+            id_field="name",
+            id="{name}",
+            listing=Listing(f"{_UC}/external-locations", "external_locations", paged_by="max_results"),
+            update_takes=(
+                "comment",
+                "url",
+                "credential_name",
+                "read_only",
+                "fallback",
+                "skip_validation",
+                "enable_file_events",
+                "encryption_details",
+                "file_event_queue",
+            ),
+            unsent=("effective_enable_file_events", "effective_file_event_queue"),
+            creator="created_by",
+            loses="the access of the external tables and volumes below its URL",
+        ),
+        drift=(
+            _RENAMES,
+            FieldRule(
+                "recreate",
+                "credential_name",
+                "encryption_details",
+                "file_event_queue",
+                why="the official CLI recreates it for these, and the two must plan alike",
+            ),
+            FieldRule(
+                "server_default",
+                "enable_file_events",
+                "file_event_queue",
+                why="the workspace may turn file events on, with a queue of its own",
+            ),
+            FieldRule(
+                "ignore_remote", "effective_*", "file_event_queue.*.managed_resource_id", why="the workspace sets them"
+            ),
+            FieldRule("ignore_local", "effective_*", why="the workspace sets them"),
+            FieldRule("write_only", "skip_validation", why="it steers a request"),
+            FieldRule("trailing_slash", "url", why="it names the same folder either way"),
+        ),
     ),
     ResourceType("secrets", fields("catalog.Secret"), catalog_uses=(CatalogUse(),), access=Grants("secret")),
     ResourceType(
