@@ -218,6 +218,20 @@ SAMPLES = {
         {"name": "returns"},
         levels("CAN_USE"),
     ),
+    "postgres_projects": Sample(
+        "postgres.PostgresAPI.*_project",
+        {
+            "project_id": "orders",
+            "display_name": "one",
+            "pg_version": 17,
+            "purge_on_delete": True,
+            "default_endpoint_settings": {"autoscaling_limit_max_cu": 2},
+        },
+        {"display_name": "two"},
+        sends("PATCH", "/api/2.0/postgres/{id}?update_mask=spec.display_name", {"spec": {"display_name": "by hand"}}),
+        {"project_id": "returns"},
+        levels("CAN_USE"),
+    ),
     "secret_scopes": Sample(
         "workspace.SecretsAPI.*",
         {"name": "orders"},
