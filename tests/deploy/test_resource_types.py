@@ -223,6 +223,20 @@ def test_a_removed_comment_is_cleared(tmp_path, workspace):
     assert shop.actions() == {}
 
 
+def test_a_removed_flag_is_turned_off_and_a_location_is_renamed_with_its_grants(tmp_path, workspace):
+    sample = SAMPLES["external_locations"]
+    shop = Checkout(tmp_path, external_locations={"it": sample.config | sample.access | {"read_only": True}})
+    assert shop("deploy").ok
+    location = shop.resources["external_locations"]["it"]
+    del location["read_only"]
+    location["name"] = "landing"
+    assert shop("deploy").ok
+    assert workspace.seen("DELETE *") == []
+    assert workspace.sdk.external_locations.get("landing").read_only is False
+    assert workspace.sdk.grants.get("external_location", "landing").privilege_assignments[0].principal == "users"
+    assert shop.actions() == {}
+
+
 @pytest.fixture
 def lake(tmp_path, workspace):
     shop = Checkout(
