@@ -57,6 +57,9 @@ def with_our_departures(type_name, stage, theirs):
         # The path already says which model it is.
         for field in ("catalog_name", "schema_name", "name"):
             del requests[0]["json"][field]
+    if (stage, type_name) == ("edit", "postgres_projects"):
+        # The official CLI does not read the values in effect, so it sees no drift in a project.
+        steps["resources.postgres_projects.it"]["changes"]["display_name"]["remote"] = "one"
     if (stage, type_name) == ("recreate", "dashboards"):
         # The official CLI learns from a refusal that the folder is missing. dabwright makes the folder first.
         assert requests.pop(1) == requests[1]
