@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from dabwright.host.patterns import is_glob
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import (
     APP_PERMISSION,
     NO_COMPUTE,
@@ -25,7 +25,7 @@ from dabwright.model.libraries import is_local_library
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, has_reference, is_reference, resource_fields_in, resource_reference
 from dabwright.model.resource_types import RESOURCE_TYPES
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.runtimes import FIRST_WITH_WORKSPACE_LIBRARIES, version_of
 
 _LOGIN_VARIABLES = {

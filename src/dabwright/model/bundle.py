@@ -15,8 +15,7 @@ from dabwright.model.origins import OVERRIDES_FILE
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import has_reference
 from dabwright.model.secrets import secrets_in
-from dabwright.model.tree import KeyPath, Node
-from dabwright.model.tree import Resource as Resource
+from dabwright.model.tree import KeyPath, Node, Resource
 
 if TYPE_CHECKING:
     from dabwright.model.outcomes import StandardOutcome

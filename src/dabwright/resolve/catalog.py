@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.key_paths import parse_path
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import (
@@ -13,7 +13,7 @@ from dabwright.model.references import (
     resource_reference,
 )
 from dabwright.model.resource_types import RESOURCE_TYPES
-from dabwright.model.tree import Node, Substitution
+from dabwright.model.tree import Node, Resource, Substitution
 
 _LINK = Layer("link", "to a resource of this bundle")
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dabwright.host.files import read_text
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Layer
 from dabwright.model.references import has_reference
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import type_named
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 from dabwright.resolve.local_paths import RELATIVE_PATH_HINT
 from dabwright.sources.coercion import coerce
 from dabwright.sources.yaml_reader import read_yaml

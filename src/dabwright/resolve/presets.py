@@ -5,13 +5,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.clouds import as_cloud_tag
 from dabwright.model.identity import as_identifier
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import Naming, Tagging
-from dabwright.model.tree import Node, Substitution
+from dabwright.model.tree import Node, Resource, Substitution
 
 _TRIGGERS = ("schedule", "trigger", "continuous")
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dabwright.model.bundle import Bundle, Resource
+from dabwright.model.bundle import Bundle
 from dabwright.model.checks import LEGACY_RUN_AS
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.references import awaits_workspace
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import RunsAsDeployer, TakesRunAs
-from dabwright.model.tree import Node
+from dabwright.model.tree import Node, Resource
 
 _IDENTITY_FIELDS = ("service_principal_name", "user_name")
 _LEGACY = ("experimental", "use_legacy_run_as")
