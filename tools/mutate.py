@@ -116,6 +116,8 @@ def main() -> None:
     data.read()
     if not data.measured_contexts():
         sys.exit("Run `python tools/dev.py coverage` first.")
+    if options.tests and subprocess.call([sys.executable, "-m", "pytest", "-q", *options.tests], cwd=ROOT):
+        sys.exit("These tests fail with no mutant, so they would seem to kill every one.")
     paths = [PACKAGE / path for path in options.paths]
     files = sorted(file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path]))
     mutants = [mutant for file in files for mutant in mutants_of(file)]

@@ -184,3 +184,12 @@ def test_a_deployed_workflow_does_not_take_over_a_later_job_of_its_name(tmp_path
     assert dabwright(root, "deploy").ok
     workspace.client.post("/api/2.2/jobs/create", {"name": "etl"})
     assert actions_in(dabwright(root, "plan", "-o", "json")) == {}
+
+
+def test_a_rule_for_a_block_holds_for_the_fields_in_it(tmp_path, workspace):
+    warehouse = {**SAMPLES["sql_warehouses"].config, "channel": {"name": "CHANNEL_NAME_CURRENT"}}
+    shop = Checkout(tmp_path, sql_warehouses={"it": warehouse})
+    assert shop("deploy").ok
+    path = f"/api/2.0/sql/warehouses/{shop.ids()['it']}"
+    workspace.answer(f"GET {path}", workspace.client.get(path) | {"channel": {"name": "CHANNEL_NAME_PREVIEW"}})
+    assert shop.actions() == {}

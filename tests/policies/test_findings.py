@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.commands import dabwright
+from support.commands import dabwright, write_files
 from support.standards import CLUSTER, found, job, line_at, summaries, validated, write_project
 
 OWN = "${resources.cluster_policies.batch.id}"
@@ -124,7 +124,9 @@ def test_another_bundles_policy_is_that_of_our_targets_namesake_unless_one_is_na
 
 
 def test_logged_in_a_missing_policy_is_the_workspaces_and_a_rule_is_not_placed_in_saved_facts(tmp_path, workspace):
-    made = workspace.sdk.cluster_policies.create(name="batch", definition=json.dumps(CAP))
+    made = workspace.sdk.cluster_policies.create(
+        name="batch", definition=json.dumps(CAP, sort_keys=True)
+    )  # As facts spell it.
     jobs = {key: job({**CLUSTER, "policy_id": id}) for key, id in (("known", made.policy_id), ("lost", "A1"))}
     root = write_project(tmp_path, jobs)
     assert dabwright(root, "facts", "pull").ok
@@ -152,3 +154,23 @@ def test_a_machine_with_dbus_and_no_price_has_no_cost(tmp_path):
         write_project(tmp_path, {"etl": job({**CLUSTER, "node_type_id": "x1.own"})}, {"prices": prices})
     )
     assert (cluster["dbus_per_hour"], cluster["cost_per_hour"]) == ({"min": 6, "max": 6}, None)
+
+
+def test_a_fixed_value_must_be_a_single_one(tmp_path):
+    flaw = findings(tmp_path, {"num_workers": {"type": "fixed", "value": [2]}})[0]
+    assert (flaw.id, "needs text, a number, true or false" in flaw.summary) == ("policy-definition", True)
+
+
+def test_a_driver_that_takes_the_workers_type_is_blamed_on_that_line(tmp_path):
+    [violation] = findings(tmp_path, {"driver_node_type_id": {"type": "allowlist", "values": ["m5.large"]}})
+    assert line_at(violation.locations[0]) == "node_type_id: i3.xlarge"
+
+
+def test_the_workspace_beats_a_declared_policy_and_a_declared_one_beats_saved_facts(tmp_path, workspace):
+    made = workspace.sdk.cluster_policies.create(name="batch", definition=json.dumps(CAP))
+    write_files(tmp_path, {"batch.json": {"num_workers": {"type": "range", "maxValue": 0}}})
+    settings = {"policies": [{"path": "batch.json", "policy_id": made.policy_id}]}
+    root = write_project(tmp_path, {"etl": job({**CLUSTER, "policy_id": made.policy_id})}, settings)
+    assert dabwright(root, "facts", "pull").ok
+    caps = [summaries(validated(root, offline=offline), "policy")[0][-1] for offline in (False, True)]
+    assert caps == ["1", "0"]

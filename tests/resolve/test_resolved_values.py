@@ -251,3 +251,33 @@ def test_python_code_that_goes_wrong_is_an_error(tmp_path, section, words):
 def test_only_a_missing_dependency_is_to_be_installed(tmp_path, module, advises_installing):
     result = with_code(tmp_path, f"python: {{resources: ['{module}:load']}}")
     assert (result.status, "install" in result.stderr.partition("Hint:")[2]) == (1, advises_installing)
+
+
+def test_an_empty_cluster_id_overrides_nothing(tmp_path):
+    text = """
+        variables: {cluster: {default: ""}}
+        targets: {dev: {cluster_id: "${var.cluster}"}}
+        resources: {jobs: {a: {tasks: [{task_key: a, existing_cluster_id: own}]}}}
+    """
+    assert resources(tmp_path, text)["jobs"]["a"]["tasks"][0]["existing_cluster_id"] == "own"
+
+
+def test_a_dashboard_goes_to_the_resource_folder_of_a_root_that_starts_with_a_reference(tmp_path):
+    text = """
+        variables: {top: {default: /Workspace/Teams}}
+        workspace: {root_path: "${var.top}/shop"}
+        resources: {dashboards: {a: {display_name: a, warehouse_id: b, serialized_dashboard: "{}"}}}
+    """
+    assert resources(tmp_path, text)["dashboards"]["a"]["parent_path"] == "/Workspace/Teams/shop/resources"
+
+
+def test_an_artifacts_absolute_folder_need_not_exist_yet(tmp_path):
+    folder = tmp_path / "made by a hook"
+    result = validate(tmp_path, f"artifacts: {{tool: {{build: make, path: {json.dumps(str(folder))}}}}}")
+    assert result.ok.json["artifacts"]["tool"]["path"] == str(folder)
+
+
+def test_a_missing_file_with_no_near_name_is_told_where_paths_start(tmp_path):
+    text = "resources: {jobs: {a: {tasks: [{task_key: a, notebook_task: {notebook_path: quarterly_report.ipynb}}]}}}"
+    [missing] = checked(tmp_path, text).diagnostics
+    assert "relative" in missing.hint
