@@ -1,7 +1,5 @@
 """What a task's code shows when it is read. It is never run, and a file with no telling word in it is not parsed."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Schedules and time zones, wherever they appear. Cron expressions are read as leniently as Quartz reads them."""
 
-from __future__ import annotations
-
 import re
 import time
 from functools import cache, lru_cache

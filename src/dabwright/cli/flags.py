@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import csv
 import os
 from collections.abc import Sequence
 
@@ -69,6 +68,8 @@ def _names(*lists: str) -> list[str]:
 def _parse_variables(flags: Sequence[str]) -> dict[str, str]:
     variables: dict[str, str] = {}
     for flag in flags:
+        import csv
+
         for assignment in next(csv.reader([flag] if "," in flag or flag.startswith('"') else []), [flag]):
             name, equals, value = assignment.partition("=")
             if not equals:

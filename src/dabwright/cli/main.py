@@ -7,9 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib import import_module
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dabwright.api.errors import translated_errors
 from dabwright.cli.terminal import Terminal
@@ -22,6 +23,14 @@ EXIT_USAGE = 2
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # argparse makes a formatter for each flag, and asking for the terminal's width imports three compressors.
+        super().__init__(**{**settings, "formatter_class": partial(argparse.HelpFormatter, width=120)})
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.RawDescriptionHelpFormatter
+        return super().format_help()
+
     def read(self, words: Sequence[str], defaults: argparse.Namespace) -> argparse.Namespace:
         args, unknown = self.parse_known_args(self._with_values_attached(words), defaults)
         # A misspelt flag's value may be a secret, so only the flag is named.
@@ -174,7 +183,7 @@ def _answer_without_command(name: str, words: Sequence[str]) -> NoReturn:
 def _configure(parser: argparse.ArgumentParser, name: str) -> ModuleType:
     command = import_module(f"dabwright.cli.{name}")
     parser.description, parser.epilog = f"{COMMANDS[name]}.", f"example:\n  {command.EXAMPLE}"
-    parser.formatter_class, parser.allow_abbrev = argparse.RawDescriptionHelpFormatter, False
+    parser.allow_abbrev = False
     command.configure(parser)
     return command
 

@@ -1,7 +1,5 @@
 """Notebooks: telling them from plain files as the workspace does on import, and reading their cells."""
 
-from __future__ import annotations
-
 import json
 import os
 import posixpath

@@ -1,7 +1,5 @@
 """What dabwright has to say about a bundle, as data. Every output format renders this one record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Where tasks and clusters sit in a bundle, so that no step forgets a loop's task or a pipeline's cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 

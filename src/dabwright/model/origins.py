@@ -1,7 +1,5 @@
 """Where a value came from: a place in a file, and the layer that put it in the bundle."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """The syntax of `${...}`."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

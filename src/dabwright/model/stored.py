@@ -1,7 +1,5 @@
 """Reading and writing the JSON files that outlive a command. Each says which version of its format it has."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
