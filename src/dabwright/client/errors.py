@@ -57,14 +57,36 @@ class OutcomeUnknown(RequestError):
     id = "outcome-unknown"
 
 
+class NotTheApi(RequestError):
+    """A gateway, proxy or login page answered. Whatever its status, it says nothing of the request or its object."""
+
+    id = "not-the-api"
+
+
+def is_api_error(body: bytes) -> bool:
+    """Gateways send JSON with a bare message too, so one without a code counts only if it speaks of an object."""
+    reply = _json_object(body) or {}
+    if reply.keys() & {"error_code", "scimType", "schemas"} or {"detail", "status"} <= reply.keys():
+        return True
+    return bool(re.search(r"(does not|doesn't) exist|already exists|\S not found:", str(reply.get("message", ""))))
+
+
+def is_api_answer(body: bytes) -> bool:
+    return not body.strip() or _json_object(body) is not None
+
+
+def _json_object(body: bytes) -> dict[str, object] | None:
+    try:
+        reply = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return reply if isinstance(reply, dict) else None
+
+
 def read_error(body: bytes) -> tuple[str, str]:
     """The code and message of an error reply, in the REST API's shape, SCIM's, or a proxy's HTML."""
     text = body.decode(errors="replace")
-    try:
-        reply = json.loads(text)
-    except (ValueError, RecursionError):
-        reply = None
-    if isinstance(reply, dict):
+    if (reply := _json_object(body)) is not None:
         code = reply.get("error_code") or reply.get("scimType") or ""
         message = reply.get("message") or reply.get("detail") or reply.get("error") or ""
         return str(code), str(message)[:_LONGEST_MESSAGE]
@@ -73,10 +95,12 @@ def read_error(body: bytes) -> tuple[str, str]:
     return "", " ".join(text[:_LONGEST_MESSAGE].split())
 
 
-def error_type(status: int, code: str, message: str) -> type[RequestError]:
+def error_type(status: int, code: str, message: str, *, is_from_api: bool) -> type[RequestError]:
     """Older services answer 400 for a missing or existing object, and 403 for a bad token: the text decides."""
     if status == 401 or (status == 403 and re.search(r"(?i)invalid (access )?token|token (is |has )?expired", message)):
         return CredentialsRefused
+    if not is_from_api:
+        return NotTheApi
     if status == 403:
         return PermissionDenied
     if code in ("ENDPOINT_NOT_FOUND", "FEATURE_DISABLED"):  # Says nothing of the object, so it must not count as gone.

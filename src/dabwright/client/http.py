@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import re
 import ssl
 import threading
 import time
@@ -39,6 +40,7 @@ _LONGEST_PAUSE = 15
 # Said, with any status, by services that are briefly unable to answer.
 _PASSING_TROUBLE = ("worker environment", "ClusterNotReadyException", "Please try again later", "RPC token bucket")
 
+_IN_THE_WAY = "check that the host is a workspace, and that no proxy or login page is in the way."
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
@@ -92,7 +94,7 @@ class Client:
         timeout, interval = "DATABRICKS_BUNDLE_HTTP_TIMEOUT_SECONDS", "DATABRICKS_BUNDLE_RETRY_INTERVAL_MS"
         seconds = max(1, _number(timeout, environment.get(timeout)) or 90)
         self._timeout = urllib3.Timeout(connect=min(seconds, _CONNECT_SECONDS), read=seconds)
-        self._first_pause = _number(interval, environment.get(interval) or "250") / 1000
+        self.first_pause = _number(interval, environment.get(interval) or "250") / 1000
         self._has_answered = False
         self._interruption = threading.Event()
 
@@ -129,16 +131,16 @@ class Client:
         except (ValueError, RecursionError):
             answer = None
         if not isinstance(answer, dict):
-            kind = errors.RequestError if repeatable else errors.OutcomeUnknown
-            hint = "check that the host is a workspace, and that no proxy or login page is in the way."
-            raise kind(f"the answer from {self.host} is not the API's JSON", request=str(request), hint=hint)
+            raise self._not_the_api(request)
         return answer
 
     def upload(self, method: str, path: str, content: bytes | Path, query: Query | None = None) -> None:
         """Send bytes, or a file. It is repeatable."""
         if isinstance(content, Path) and content.stat().st_size < _SMALLEST_STREAMED:
             content = content.read_bytes()  # An editor that saves it meanwhile cannot falsify its length.
-        self._send(_Request(method, path, query, content, "application/octet-stream", True))
+        request = _Request(method, path, query, content, "application/octet-stream", True)
+        if not errors.is_api_answer(self._send(request)):
+            raise self._not_the_api(request)
 
     def download(self, path: str, query: Query | None = None) -> bytes:
         return self._send(_Request("GET", path, query, None, "", True))
@@ -198,7 +200,7 @@ class Client:
                 raise errors.OutcomeUnknown(message, request=str(request), status=error.status, code=error.code)
             failures += error.status != 429
             patience = 1 if outcome.needs_an_earlier_answer and not self._has_answered else _MOST_FAILURES
-            backoff = min(_LONGEST_PAUSE, self._first_pause * 2 ** min(tries, 16))
+            backoff = min(_LONGEST_PAUSE, self.first_pause * 2 ** min(tries, 16))
             pause = outcome.retry_after + backoff * random.uniform(0.5, 1)
             tries += 1
             if failures >= patience or time.monotonic() + pause > deadline:
@@ -221,7 +223,15 @@ class Client:
             if self._log:  # Bodies and headers may hold secrets, so they stay out.
                 self._log(f"{request.method} {target} {status or 'no answer'} {time.monotonic() - entered_at:.3f}s")
         self._has_answered = True
-        return response.data if status < 300 else self._refused(request, response, headers)
+        if status >= 300:
+            return self._refused(request, response, headers)
+        if _is_page(response) and not re.search(r"(?i)\.html?\b", target):
+            raise self._not_the_api(request)
+        return response.data
+
+    def _not_the_api(self, request: _Request) -> errors.RequestError:
+        kind = errors.NotTheApi if request.repeatable else errors.OutcomeUnknown
+        return kind(f"the answer from {self.host} is not the API's JSON", request=str(request), hint=_IN_THE_WAY)
 
     def _knock(self) -> _Setback | None:
         """Connect before the SDK logs in: it is slow to give up on a host, and then blames the credentials."""
@@ -262,7 +272,8 @@ class Client:
         status, hint = response.status, ""
         code, message = errors.read_error(response.data)
         message = self.credentials.hide(message, sent.get("Authorization", "").partition(" ")[2])
-        kind = errors.error_type(status, code, message)
+        is_from_api = not _is_page(response) if request.method == "HEAD" else errors.is_api_error(response.data)
+        kind = errors.error_type(status, code, message, is_from_api=is_from_api)
         message = message or f"{self.host} answered {status} {response.reason}"
         if kind is errors.CredentialsRefused:
             message = f"{self.host} refused the credentials from {self.credentials.source}: {message}"
@@ -270,9 +281,13 @@ class Client:
         elif status < 400:
             message = f"{self.host} redirects to {response.headers.get('Location', '').partition('?')[0]}"
             hint = "credentials never follow a redirect. Check the host, and whether it needs a private network."
+        elif kind is errors.NotTheApi and status not in (408, 429) and status < 500:
+            hint = _IN_THE_WAY
         error = kind(message, request=str(request), status=status, code=code, hint=hint)
         if status in (408, 429) or (status >= 500 and status != 501) or any(t in message for t in _PASSING_TROUBLE):
-            return _Setback(error, status == 429, _retry_after(response))
+            return _Setback(error, status == 429 and not _is_page(response), _retry_after(response))
+        if kind is errors.NotTheApi and not request.repeatable:
+            return _Setback(error, False)
         raise error
 
 
@@ -284,6 +299,10 @@ def escape(name: str) -> str:
 def _query_string(query: Query | None) -> str:
     given = {k: json.dumps(v) if isinstance(v, bool) else v for k, v in (query or {}).items() if v is not None}
     return "?" + urlencode(given, doseq=True, quote_via=quote) if given else ""
+
+
+def _is_page(response: urllib3.BaseHTTPResponse) -> bool:
+    return response.headers.get("Content-Type", "").lower().startswith("text/html")
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float:

@@ -26,6 +26,7 @@ from dabwright.sync.uploads import UploadPlan, apply_uploads, link_libraries, pl
 
 def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[str] = (), force: bool = False) -> Plan:
     """What `deploy` would do. Artifacts are built, and nothing in the workspace changes."""
+    guards.require_nothing_dropped(bundle)
     if not _is_forced(bundle, force):
         guards.require_expected_branch(bundle)
     build_artifacts(bundle, console)
@@ -60,6 +61,7 @@ def deploy(
     if select and plan_file:
         raise failure("plan-file", "--select cannot be combined with --plan", hint="select when you make the plan.")
     saved, force = SavedPlan(plan_file) if plan_file else None, _is_forced(bundle, force)
+    guards.require_nothing_dropped(bundle)
     if not force:
         guards.require_expected_branch(bundle)
     if not saved:

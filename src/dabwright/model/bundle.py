@@ -87,6 +87,9 @@ class Bundle:
         # What was read.
         self.config = Node({})
         self.files: list[Path] = []  # The configuration files, in order.
+        self.empty_includes: list[str] = []  # The patterns in `include` that match nothing.
+        # What did not fit under `resources`, in any target, each with the error that stops a deploy without it.
+        self.dropped: list[tuple[KeyPath, Diagnostic]] = []
         self.targets: Mapping[str, Node] = {}  # Every target as written, selected or not.
         self.settings = Node({})  # The `dabwright.yml` files that apply, combined.
         self.severities: dict[str, Severity | None] = {}  # Check ids that the settings re-rate. None is off.

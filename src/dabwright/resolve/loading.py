@@ -102,7 +102,9 @@ def _included_names(bundle: Bundle) -> dict[str, Node]:
             bundle.error("include", "an include must be a relative path", entry, path=path, hint=hint)
             continue
         matches = expand_glob(bundle.root, entry.value)
-        if not matches and not is_glob(entry.value):
+        if not matches and is_glob(entry.value):
+            bundle.empty_includes.append(entry.value)
+        elif not matches:
             hint = _missing_hint(bundle, entry)
             bundle.error("include", f"{entry.value} does not exist", entry, path=path, hint=hint)
         for name in matches:

@@ -1,4 +1,7 @@
-"""Fitting values to the schema. What does not fit is dropped with a warning, as the official CLI does."""
+"""Fitting values to the schema. What does not fit is dropped with a warning, as the official CLI does.
+
+What is dropped from the resources is also noted in `Bundle.dropped`, which stops a deploy.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,15 @@ from typing import Any
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import NUMBER_AS_TEXT, UNKNOWN_FIELD, WRONG_TYPE
-from dabwright.model.diagnostics import did_you_mean
+from dabwright.model.diagnostics import ERROR, diagnose, did_you_mean
 from dabwright.model.references import is_reference
 from dabwright.model.scalars import format_scalar
 from dabwright.model.schema import Type
 from dabwright.model.tree import KeyPath, Node
 
 _BOOLEANS = {
-    "true": True,
-    "false": False,
-    **{form: True for word in ("y", "yes", "on") for form in (word, word.title(), word.upper())},
-    **{form: False for word in ("n", "no", "off") for form in (word, word.title(), word.upper())},
+    **{form: True for word in ("true", "y", "yes", "on") for form in (word, word.title(), word.upper())},
+    **{form: False for word in ("false", "n", "no", "off") for form in (word, word.title(), word.upper())},
 }
 _KIND_NAMES: dict[Any, str] = {
     dict: "a map",
@@ -83,6 +84,9 @@ def _convert(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> bool:
     if converted is _MISFIT:
         summary = f"expected {_KIND_NAMES[expected.python_type]}, found {_described(value)}"
         bundle.report(WRONG_TYPE, summary, node, path=path, hint="fix or remove the value. It is ignored as it is.")
+        if value is not None and _within_resources(path) is not None:
+            hint = "fix or remove the value. A deploy without it could undo what it asks for."
+            bundle.dropped.append((path, diagnose(WRONG_TYPE.id, ERROR, summary, node, path=path, hint=hint)))
         return False
     node.convert(converted)
     return True
@@ -113,6 +117,17 @@ def _report_unknown(bundle: Bundle, key: str, node: Node, parent: Type, path: Ke
     if not _holds_only_anchors(node):
         hint = did_you_mean(key, parent.fields) or "check its spelling and its indentation. It is ignored as it is."
         bundle.report(UNKNOWN_FIELD, f"unknown field: {key}", node.key_location, path=path, hint=hint)
+        if _within_resources(path) == ():
+            summary = f"dabwright does not know the resource type {key}"
+            hint = did_you_mean(key, parent.fields) or "check its indentation. A newer type needs the official CLI."
+            error = diagnose("unsupported-resource", ERROR, summary, node.key_location, path=(*path, key), hint=hint)
+            bundle.dropped.append(((*path, key), error))
+
+
+def _within_resources(path: KeyPath) -> KeyPath | None:
+    """What follows `resources` in the path, at the top level or in a target."""
+    path = path[2:] if path[:1] in (("targets",), ("environments",)) else path
+    return path[1:] if path[:1] == ("resources",) else None
 
 
 def _holds_only_anchors(node: Node) -> bool:

@@ -26,6 +26,17 @@ def require_expected_branch(bundle: Bundle) -> None:
         raise failure("git-branch", summary, expected, hint=hint)
 
 
+def require_nothing_dropped(bundle: Bundle, *, below: str = "") -> None:
+    """A resource or value that could not be read would be deployed as if it had been removed."""
+    errors = [
+        error
+        for path, error in bundle.dropped
+        if (path[0] == "resources" or path[1] == bundle.target) and (not below or below in path)
+    ]
+    if errors:
+        raise DabwrightError(*errors)
+
+
 def protection_errors(deployment: Deployment, plan: Plan) -> Iterator[Diagnostic]:
     """One for each resource with `prevent_destroy` that the plan would destroy, itself or with what holds it."""
     doomed = {key: step for key, step in plan.steps.items() if step.destroys}

@@ -149,8 +149,9 @@ class _Planner:
                 self._decide(step, wanted)
 
     def _needs_second_look(self, step: Step) -> bool:
-        """A listing's word is not taken that someone changed the resource."""
-        return step.address in self._remotes.from_listing and any(it.remote != it.old for it in step.effective_changes)
+        """A listing may leave a field out, so it can only confirm that nothing changed."""
+        is_doubtful = any(it.old != it.new or it.action != "skip" for it in step.changes)
+        return step.address in self._remotes.from_listing and is_doubtful
 
     def _decide(self, step: Step, wanted: Wanted) -> None:
         key, new, handler = step.key, wanted.settings.value, self._handlers[step.key]
