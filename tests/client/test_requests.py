@@ -80,10 +80,10 @@ def test_retry_after_is_honoured(workspace, client):
         (403, b'{"error_code":"PERMISSION_DENIED","message":"not yours"}', errors.PermissionDenied, "not yours"),
         (404, b'{"detail":"No such user","status":"404"}', errors.NotFound, "No such user"),
         (404, b'{"error_code":"ENDPOINT_NOT_FOUND","message":"No API found"}', errors.RequestError, "No API found"),
-        (400, b"<html><body><pre>Bad gateway rule</pre></body></html>", errors.RequestError, "^Bad gateway rule$"),
-        (400, b"", errors.RequestError, "answered 400"),
-        (200, b"<html>Sign in</html>", errors.RequestError, "not the API's JSON"),
-        (400, b'{"message":"bad header test-token-0123456789"}', errors.RequestError, r"^bad header \[redacted\]$"),
+        (400, b"<html><body><pre>Bad gateway rule</pre></body></html>", errors.NotTheApi, "^Bad gateway rule$"),
+        (400, b"", errors.NotTheApi, "answered 400"),
+        (200, b"<html>Sign in</html>", errors.NotTheApi, "not the API's JSON"),
+        (400, b'{"message":"bad header test-token-0123456789"}', errors.NotTheApi, r"^bad header \[redacted\]$"),
     ],
 )
 def test_each_shape_of_error(workspace, client, status, body, kind, message):
