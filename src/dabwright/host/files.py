@@ -3,15 +3,40 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Location
 
+_drafts: ContextVar[Mapping[str, str] | None] = ContextVar("drafts", default=None)
+
+
+@contextmanager
+def reading_drafts(texts: Mapping[Path, str]) -> Iterator[None]:
+    """In this thread, these texts are read in place of the files: edits before they are written, or unsaved ones."""
+    token = _drafts.set({os.path.realpath(path): text for path, text in texts.items()})
+    try:
+        yield
+    finally:
+        _drafts.reset(token)
+
+
+def has_draft(path: Path) -> bool:
+    return _draft_of(path) is not None
+
+
+def _draft_of(path: Path) -> str | None:
+    return drafts.get(os.path.realpath(path)) if (drafts := _drafts.get()) else None
+
 
 def read_text(path: Path) -> str:
     """UTF-8, with or without a BOM, and with any line ending read as a newline."""
+    if (draft := _draft_of(path)) is not None:
+        return draft.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

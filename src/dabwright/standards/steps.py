@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dabwright.host.files import has_draft
 from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle
 
@@ -20,7 +21,8 @@ def load_settings(bundle: Bundle) -> None:
     root, real_root = bundle.root, bundle.root.resolve()
     # Entering a bundle through a link must not shed the standards above its real place.
     folders = [*_folders_above(root), *(_folders_above(real_root) if real_root != root else ()), root]
-    if files := [path for folder in folders for name in SETTINGS_FILE_NAMES if (path := folder / name).is_file()]:
+    paths = (folder / name for folder in folders for name in SETTINGS_FILE_NAMES)
+    if files := [path for path in paths if path.is_file() or has_draft(path)]:
         from dabwright.standards.settings import read_settings
 
         read_settings(bundle, files)

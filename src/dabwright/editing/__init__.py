@@ -1,0 +1,1 @@
+"""Changing users' YAML files in place, and nothing in them but what was asked."""
