@@ -166,7 +166,9 @@ def test_a_new_build_of_the_same_version_leaves_an_active_runs_wheel_alone(tmp_p
     root = write_bundle(tmp_path, JOB, {f"dist/{OLD}": "old"})
     assert deploy(root, workspace).ok
     active_run(workspace, 7, **task)
-    assert f"An active run uses {OLD}" in deploy(write_files(root, {f"dist/{OLD}": "new"}), workspace).ok.stderr
+    assert "keeps its earlier build" in unwrapped(
+        deploy(write_files(root, {f"dist/{OLD}": "new"}), workspace).ok.stderr
+    )
     aside = libraries(workspace)[0].removeprefix(f"{ARTIFACTS}/")
     assert aside.endswith(f"/{OLD}")
     assert remote_files(workspace, ARTIFACTS) == {OLD: b"old", aside: b"new"}
@@ -176,12 +178,44 @@ def test_a_new_build_of_the_same_version_leaves_an_active_runs_wheel_alone(tmp_p
 
     active_run(workspace, 8, environment_key="default")  # It started with the new build.
     assert deploy(root, workspace).ok
-    assert libraries(workspace) == [f"{ARTIFACTS}/{OLD}"]
+    assert workspace.seen("POST */jobs/*") == []
     assert remote_files(workspace, ARTIFACTS) == {OLD: b"new", aside: b"new"}
 
     workspace.heal()
+    assert deploy(write_files(root, {f"dist/{OLD}": "newer"}), workspace).ok
+    assert remote_files(workspace, ARTIFACTS) == {
+        OLD: b"newer",
+        libraries(workspace)[0][len(ARTIFACTS) + 1 :]: b"newer",
+    }
     assert deploy(root, workspace).ok
-    assert [entry.name for entry in workspace.files.list(ARTIFACTS)] == [OLD]
+    assert uploaded(workspace, ARTIFACTS) == workspace.seen("POST */jobs/*") == []
+
+
+def test_a_run_that_starts_during_the_deploy_keeps_its_wheel(tmp_path, workspace):
+    root = write_bundle(tmp_path, JOB, {f"dist/{OLD}": "old"})
+    assert deploy(root, workspace).ok
+    run = {"run_id": 7, "job_id": workspace.jobs()[0]["job_id"], "tasks": workspace.jobs()[0]["tasks"]}
+    workspace.interceptor = lambda request: (
+        workspace.answer("GET */runs/list", {"runs": [run]}) if request.matches("POST *jobs/reset") else None
+    )
+    assert deploy(write_files(root, {f"dist/{OLD}": "new"}), workspace).ok
+    assert workspace.files.read(f"{ARTIFACTS}/{OLD}") == b"old"
+    assert workspace.files.read(libraries(workspace)[0]) == b"new"
+
+
+@pytest.mark.parametrize("name", [OLD, NEW])
+def test_a_pipelines_own_update_keeps_its_wheel(tmp_path, workspace, name):
+    config = "resources: {pipelines: {etl: {name: etl, serverless: true, environment: {dependencies: [./dist/*.whl]}}}}"
+    root = write_bundle(tmp_path, config, {f"dist/{OLD}": "old"})
+    assert deploy(root, workspace).ok
+    id = dabwright(root, "summary", "-o", "json").json["resources"]["pipelines"]["etl"]["id"]
+    running = {"state": "RUNNING", "latest_updates": [{"update_id": "u1"}]}
+    workspace.answer(f"GET */pipelines/{id}", workspace.client.get(f"/api/2.0/pipelines/{id}") | running)
+    assert deploy(write_files(root, {f"dist/{name}": "new"}), workspace).ok
+    assert workspace.files.read(f"{ARTIFACTS}/{OLD}") == b"old"
+    workspace.heal()
+    assert deploy(root, workspace).ok
+    assert set(remote_files(workspace, ARTIFACTS).values()) == {b"new"}
 
 
 def test_the_same_wheel_from_the_other_tool_rewrites_no_job_under_an_active_run(tmp_path, workspace):
@@ -193,13 +227,14 @@ def test_the_same_wheel_from_the_other_tool_rewrites_no_job_under_an_active_run(
     assert uploaded(workspace, ARTIFACTS) == workspace.seen("POST */jobs/*") == []
 
 
-def test_an_artifact_that_is_named_by_its_remote_path_is_replaced_there(tmp_path, workspace):
+def test_an_artifact_that_is_named_by_its_remote_path_is_protected_too(tmp_path, workspace):
     job = JOB.replace("dist/*.whl", f"{ARTIFACTS}/{OLD}")
     root = write_bundle(tmp_path, "artifacts: {a: {files: [{source: dist/*.whl}]}}" + job, {f"dist/{OLD}": "old"})
     assert deploy(root, workspace).ok
     active_run(workspace, 7, environment_key="default")
     assert deploy(write_files(root, {f"dist/{OLD}": "new"}), workspace).ok
-    assert remote_files(workspace, ARTIFACTS) == {OLD: b"new"}
+    assert workspace.files.read(f"{ARTIFACTS}/{OLD}") == b"old"
+    assert workspace.files.read(libraries(workspace)[0]) == b"new"
 
 
 @pytest.mark.parametrize("meddle", ["delete", "write"])
@@ -208,7 +243,7 @@ def test_a_wheel_that_was_deleted_or_replaced_goes_up_again(tmp_path, workspace,
     assert deploy(root, workspace).ok
     getattr(workspace.files, meddle)(f"{ARTIFACTS}/{OLD}", *[b"odd"] * (meddle == "write"))
     assert deploy(root, workspace).ok
-    assert remote_files(workspace, ARTIFACTS) == {OLD: b"old"}
+    assert workspace.files.read(libraries(workspace)[0]) == workspace.files.read(f"{ARTIFACTS}/{OLD}") == b"old"
 
 
 def test_in_a_shared_volume_only_our_own_artifacts_are_pruned(tmp_path, workspace):

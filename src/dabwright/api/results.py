@@ -13,6 +13,7 @@ from dabwright.deploy.inventory import Deployed, summary_as_json, summary_as_tex
 from dabwright.host.console import Paint, unpainted
 from dabwright.host.files import write_atomically
 from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.secrets import mask_data
 
@@ -26,6 +27,13 @@ class Planned(NamedTuple):
 
     plan: Plan
     bundle: Bundle
+
+    @staticmethod
+    def refused_by(error: DabwrightError) -> Planned | None:
+        """The plan that a guard stopped, if the error came after planning."""
+        from dabwright.deploy.plan.review import PlanRefused
+
+        return Planned(error.plan, error.bundle) if isinstance(error, PlanRefused) else None
 
     @property
     def is_empty(self) -> bool:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from dabwright.cli.flags import add_bundle_flags, add_lock_flag, add_workflow_argument, open_project
-from dabwright.cli.plan import add_planning_flags
+from dabwright.cli.plan import add_planning_flags, show_plan, showing_refused_plan
 from dabwright.cli.terminal import Terminal
 
 EXAMPLE = "dabwright deploy -t prd --plan plan.json"
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    with open_project(args, terminal) as project:
+    with open_project(args, terminal) as project, showing_refused_plan(args, terminal):
         done = project.deploy(
             select=args.select,
             plan_file=args.plan,
@@ -31,5 +31,5 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
             fail_on_active_runs=args.fail_on_active_runs,
         )
     if args.output == "json":
-        terminal.out_json(done.as_json())
+        show_plan(done, args, terminal)
     return 0

@@ -1,9 +1,13 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from dabwright.api.results import Planned
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
 from dabwright.cli.terminal import Terminal
+from dabwright.model.diagnostics import DabwrightError
 
 EXAMPLE = "dabwright plan -t prd -o markdown"
 
@@ -29,8 +33,24 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
-    with open_project(args, terminal) as project:
+    with open_project(args, terminal) as project, showing_refused_plan(args, terminal):
         plan = project.plan(select=args.select, force=args.force)
+    show_plan(plan, args, terminal)
+    return 0
+
+
+@contextmanager
+def showing_refused_plan(args: argparse.Namespace, terminal: Terminal) -> Iterator[None]:
+    """A plan is most worth reading when a guard stops it."""
+    try:
+        yield
+    except DabwrightError as error:
+        if plan := Planned.refused_by(error):
+            show_plan(plan, args, terminal)
+        raise
+
+
+def show_plan(plan: Planned, args: argparse.Namespace, terminal: Terminal) -> None:
     if args.output == "json":
         terminal.out_json(plan.as_json())
     elif args.output == "markdown":
@@ -38,4 +58,3 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
     else:
         text = plan.as_text(terminal.paint)
         terminal.out(text.rpartition("\n")[2] if args.quiet else text)
-    return 0

@@ -14,7 +14,9 @@ from dabwright.deploy.plan import guards
 from dabwright.deploy.plan.actions import Plan
 from dabwright.deploy.plan.guards import accepts_moves, approve_deploy
 from dabwright.deploy.plan.planner import plan_deploy
+from dabwright.deploy.plan.review import complete_plan, refusing
 from dabwright.deploy.plan.saved import SavedPlan
+from dabwright.deploy.plan.text import consequences
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
 from dabwright.host.processes import run_hook
@@ -27,17 +29,18 @@ from dabwright.sync.uploads import UploadPlan, apply_uploads, link_libraries, pl
 def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[str] = (), force: bool = False) -> Plan:
     """What `deploy` would do. Artifacts are built, and nothing in the workspace changes."""
     guards.require_nothing_dropped(bundle)
-    if not _is_forced(bundle, force):
-        guards.require_expected_branch(bundle)
     build_artifacts(bundle, console)
     deployment = Deployment(bundle, client, console)
     uploads = _survey(deployment, is_whole=not select)
     link_libraries(uploads)
     planned = plan_deploy(deployment, select)
-    planned.uploads = uploads.summary()
-    if errors := list(guards.protection_errors(deployment, planned)):
-        raise DabwrightError(*errors)
+    complete_plan(deployment, planned, uploads)
     console.show_all(guards.edited_dashboards(planned, WARNING))
+    with refusing(planned, bundle):
+        if not _is_forced(bundle, force):
+            guards.require_expected_branch(bundle)
+        if errors := [*guards.protection_errors(deployment, planned), *uploads.refusals()]:
+            raise DabwrightError(*errors)
     if deployment.store.state.engine == "terraform":
         summary = "this plan is against a Terraform state"
         hint = "run `dabwright deployment migrate` before you deploy."
@@ -73,25 +76,33 @@ def deploy(
         link_libraries(uploads)  # Before planning, which compares the remote paths with what is deployed.
         deployment.require_direct_state()
         planned = _replan(deployment, saved) if saved else _plan_with_offer(deployment, select, auto_approve)
-        planned.uploads = uploads.summary()
-        errors = [
-            *guards.protection_errors(deployment, planned),
-            *(() if force else guards.edited_dashboards(planned, ERROR)),
-        ]
-        if errors:
-            raise DabwrightError(*errors)
-        if fail_on_active_runs or bundle.config.read("bundle", "deployment", "fail_on_active_runs"):
-            guards.require_no_active_runs(deployment, planned)
-        if not auto_approve:
-            approve_deploy(deployment, planned)
+        complete_plan(deployment, planned, uploads)
+        with refusing(planned, bundle):
+            if saved:
+                saved.require_same_plan(planned)
+            errors = [
+                *guards.protection_errors(deployment, planned),
+                *(() if force else guards.edited_dashboards(planned, ERROR)),
+                *uploads.refusals(),
+            ]
+            if errors:
+                raise DabwrightError(*errors)
+            if fail_on_active_runs or bundle.config.read("bundle", "deployment", "fail_on_active_runs"):
+                guards.require_no_active_runs(deployment, planned)
+            for line in consequences(planned, bundle.root):  # Before anyone is asked.
+                console.say(line)
+            if not auto_approve:
+                approve_deploy(deployment, planned)
 
+        if saved and not saved.covers_files:
+            console.say("The saved plan does not cover files and artifacts, so they go up as they are now.")
         if planned.uploads:
             console.detail(f"Files: {planned.uploads}")
         guards.record_protection(deployment, planned)
-        upload = partial(apply_uploads, uploads, client, console)
+        upload = partial(apply_uploads, uploads, console)
         apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
         if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
-            prune_artifacts(uploads, client, console, deployment.job_ids())
+            prune_artifacts(uploads, console, deployment.job_ids(), _pipeline_ids(deployment))
         run_hook(bundle, "postdeploy", console)
     if planned.left_alone:
         console.say(planned.left_alone_note)
@@ -102,7 +113,11 @@ def deploy(
 def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
     """Look at files and resources at the same time."""
     with deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)):
-        return plan_uploads(deployment.bundle, deployment.client, job_ids=deployment.job_ids)
+        return plan_uploads(deployment.bundle, deployment.client)
+
+
+def _pipeline_ids(deployment: Deployment) -> list[str]:
+    return [entry.id for key, entry in deployment.store.entries.items() if key.type == "pipelines" and not key.part]
 
 
 def _is_forced(bundle: Bundle, force: bool) -> bool:
@@ -117,6 +132,4 @@ def _plan_with_offer(deployment: Deployment, select: Sequence[str], auto_approve
 
 def _replan(deployment: Deployment, saved: SavedPlan) -> Plan:
     saved.require_same_state(deployment.store.state.lineage, deployment.store.state.serial)
-    planned = plan_deploy(deployment, saved.selection, moves=saved.has_moves)
-    saved.require_same_steps(planned)
-    return planned
+    return plan_deploy(deployment, saved.selection, moves=saved.has_moves)

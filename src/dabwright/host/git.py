@@ -40,16 +40,27 @@ def find_checkout(start: Path) -> Checkout | None:
     reference = head.removeprefix("ref: ") if head.startswith("ref: ") else ""
     commit = _commit_of(git_dir, reference) if reference else head
     if reference == _REFTABLE_HEAD:
-        reference, commit = _ask_git(top, "symbolic-ref"), _ask_git(top, "rev-parse", "--verify")
+        reference, commit = _ask_git(top, "symbolic-ref", "HEAD"), _ask_git(top, "rev-parse", "--verify", "HEAD")
     return Checkout(top, reference.removeprefix("refs/heads/"), commit, _origin_url(git_dir), git_dir)
 
 
+def is_tracked(file: Path) -> bool:
+    if (top := find_work_tree(file.parent)) is None:
+        return False
+    index, name = git_folders(top)[0] / "index", file.relative_to(top).as_posix()
+    # An entry ends with the name's length, the name and a zero. Only Git reads the rarer, compressed layouts.
+    entry = name.encode(errors="surrogateescape")
+    if index.is_file() and bytes([len(entry) % 256]) + entry + b"\0" in index.read_bytes():
+        return True
+    return bool(_ask_git(top, "ls-files", "--", f":(literal){name}"))
+
+
 def _ask_git(top: Path, *command: str) -> str:
-    """What Git says of HEAD, or "" if it cannot."""
+    """What Git says, or "" if it cannot."""
     import subprocess
 
     try:
-        done = subprocess.run(["git", "-C", str(top), *command, "HEAD"], capture_output=True, check=True)
+        done = subprocess.run(["git", "-C", str(top), *command], capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return ""
     return done.stdout.decode(errors="replace").strip()

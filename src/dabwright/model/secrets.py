@@ -25,6 +25,11 @@ _TOKEN_STARTS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-"
 _STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.|$)"
 _SECRET_INSIDE = r"(?i)(password|pwd|sig|accountkey|token|secret)=(?![{$])\S"
 _HARMLESS = r"(?is)true|false|\d{1,5}|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+"
+_ISSUED_SIGNS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "pypi-AgE", "xox", "PRIVATE KEY-")
+_ISSUED = (
+    r"(?<![A-Za-z0-9])(?:(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|gh[pos]_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}"
+    r"|pypi-AgE[\w-]{50,}|xox[bp]-\d[\w-]{20,})|(?<=PRIVATE KEY-----)[\sA-Za-z0-9+/=\\:,]{40,}+"
+)
 
 
 def looks_secret(name: str, value: str) -> bool:
@@ -44,6 +49,13 @@ def holds_secret(setting: str, value: str) -> bool:
         return False
     is_secret = re.search(_STORAGE_SECRET, setting) or re.search(_SECRET_INSIDE, value)
     return bool(is_secret) or looks_secret(setting.replace(".", "_"), value)
+
+
+def issued_secrets(text: str) -> list[str]:
+    """The tokens and private keys in a text, by the forms that their issuers give them."""
+    if not any(sign in text for sign in _ISSUED_SIGNS):
+        return []
+    return [found for found in re.findall(_ISSUED, text) if len(set(found)) > 7]  # Samples repeat a character.
 
 
 def secrets_in(*sources: Mapping[str, str]) -> dict[str, str]:

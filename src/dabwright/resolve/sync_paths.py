@@ -19,8 +19,11 @@ def find_sync_root(bundle: Bundle) -> None:
     if sync.read("paths") is None:
         sync.put("paths", ["."], BUILT_IN)
     entries = sync.select(("*", "*"), ("sync",))
+    anchored = {entry for path, entry in entries if path[1] != "paths" and str(entry.value).startswith(("/", "!/"))}
+    negated = {entry for path, entry in entries if path[1] != "paths" and str(entry.value).startswith("!")}
     for _, entry in entries:
-        entry.convert(posixpath.normpath(f"{folder_of(bundle, entry)}/{entry.value}"))
+        written = entry.value[1:] if entry in negated else entry.value
+        entry.convert(posixpath.normpath(f"{folder_of(bundle, entry)}/{written}"))
     levels_up = 0
     for path, entry in sync.select(("paths", "*"), ("sync",)):
         if (levels := entry.value.split("/").count("..")) >= len(bundle.root.parts):
@@ -30,7 +33,8 @@ def find_sync_root(bundle: Bundle) -> None:
     bundle.sync_root = Path(os.path.normpath(bundle.root / ("../" * levels_up)))
     below = bundle.root.relative_to(bundle.sync_root).as_posix()
     for _, entry in entries:
-        entry.convert(posixpath.normpath(f"{below}/{entry.value}"))
+        marks = "!" * (entry in negated) + "/" * (entry in anchored)
+        entry.convert(marks + posixpath.normpath(f"{below}/{entry.value}"))
 
 
 def check_synced_files(bundle: Bundle) -> None:

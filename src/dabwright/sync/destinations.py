@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from dabwright.client.errors import Interrupted, NotFound, PermissionDenied, RequestError
@@ -13,7 +15,7 @@ from dabwright.model.bundle import WORKSPACE_FOLDERS, Bundle
 from dabwright.model.checks import UNLISTED_FOLDER_ACCESS
 from dabwright.model.diagnostics import Note, failure
 from dabwright.model.identity import PRINCIPAL_FIELDS
-from dabwright.model.permission_levels import level_rank
+from dabwright.model.permission_levels import level_rank, lost_access
 from dabwright.model.plain_data import JsonObject
 
 _LEVELS = {"CAN_VIEW": "CAN_READ"}
@@ -50,18 +52,46 @@ def require_artifact_volume(bundle: Bundle, client: Client) -> None:
         raise failure("artifact-volume", f"the volume {volume} does not exist", place, hint=hint) from None
 
 
-def set_folder_permissions(bundle: Bundle, client: Client) -> None:
-    if not (wanted := _declared(bundle)):
-        return
-    for folder in _folders(bundle):
-        try:
-            _set_permissions(client, folder, wanted)
-        except Interrupted:
-            raise
-        except RequestError as error:
-            summary = f"cannot set permissions on {folder}: {error.message}"
-            hint = "check that each user, group and service principal exists, and that you can manage the folder."
-            raise failure("folder-permissions", summary, bundle.config.get("permissions"), hint=hint) from None
+class FolderPlan:
+    """The bundle's `permissions` replace each folder's own list."""
+
+    def __init__(self, bundle: Bundle, client: Client) -> None:
+        self._bundle = bundle
+        self._client = client
+        self._wanted = _declared(bundle)
+        folders = _folders(bundle) if self._wanted else []
+        held = dict(zip(folders, client.map(self._held, folders), strict=True))
+        self._outdated = [folder for folder in folders if held[folder] != self._wanted]
+        losses = ((folder, lost_access(_rights(held[folder]), _rights(self._wanted))) for folder in self._outdated)
+        self.lost_access = {folder: lost for folder, lost in losses if lost}
+
+    def apply(self) -> None:
+        for folder in self._outdated:
+            try:
+                _set_permissions(self._client, folder, self._wanted)
+            except Interrupted:
+                raise
+            except RequestError as error:
+                summary = f"cannot set permissions on {folder}: {error.message}"
+                hint = "check that each user, group and service principal exists, and that you can manage the folder."
+                raise failure(
+                    "folder-permissions", summary, self._bundle.config.get("permissions"), hint=hint
+                ) from None
+
+    def _held(self, folder: str) -> set[_Grant]:
+        with suppress(PermissionDenied):  # Whoever may not read the list cannot replace it either.
+            if entry := WorkspaceFiles(self._client).status(folder):
+                # The workspace does not take the admins' access away.
+                held = _grants(self._client, _endpoint(entry), inherited=False)
+                return {grant for grant in held if grant.principal != _ADMINS or grant in self._wanted}
+        return set()
+
+
+def _rights(grants: set[_Grant]) -> dict[str, set[str]]:
+    rights = defaultdict(set)
+    for (_, name), level in grants:
+        rights[name].add(level)
+    return rights
 
 
 def _check_folder_permissions(bundle: Bundle, client: Client) -> None:
@@ -108,10 +138,8 @@ def _set_permissions(client: Client, folder: str, wanted: set[_Grant]) -> None:
     if not (entry := workspace.status(folder)):
         workspace.mkdirs(folder)
         entry = workspace.status(folder)
-    endpoint = _endpoint(entry)
-    if set(_grants(client, endpoint, inherited=False)) != wanted:
-        entries = [{field: name, "permission_level": level} for (field, name), level in sorted(wanted)]
-        client.request("PUT", endpoint, {"access_control_list": entries})
+    entries = [{field: name, "permission_level": level} for (field, name), level in sorted(wanted)]
+    client.request("PUT", _endpoint(entry), {"access_control_list": entries})
 
 
 def _nearest_folder(client: Client, folder: str) -> str:

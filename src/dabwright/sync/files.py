@@ -42,6 +42,7 @@ class FilePlan:
         self._local_seq = self._snapshot.seq() if self._snapshot else 0
         self._files = files
         self._remote = {} if syncs_nothing(bundle) else self._uploaded_before()  # Whether each path is a notebook.
+        self.restored: list[str] = []  # Those to upload only because their copies were edited or deleted.
         self._current = {} if trust == "none" else self._still_current(trust)
         self.upload = [path for path in self._files if path not in self._current]
         self._obsolete = {
@@ -80,6 +81,7 @@ class FilePlan:
             return recorded
         unknown = {path: file for path, file in uploaded.items() if path not in digests}
         intact = intact_files(self._client, self._root, recorded, unknown, self._records.checked_at)
+        self.restored = [path for path in recorded if path not in intact and not path.lower().endswith(UNPACKED)]
         return {path: file for path, file in uploaded.items() if path in intact}
 
     def _transfer(self, console: Console, listener: Listener) -> None:

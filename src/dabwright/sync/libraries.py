@@ -50,7 +50,7 @@ class LocalLibraries:
         self._check_names()
         self._config = bundle.config
         resources = bundle.config.get("resources") if bundle.config.entries("artifacts") else None
-        self._references = _artifact_references(resources, []) if resources and resources.value else []
+        self._references = _texts_with("${artifacts.", resources, []) if resources and resources.value else []
         # The files whose remote paths `link` gives to a job or pipeline.
         self.linked = {file for use in self._uses for file in use.files if use.key != "source" or self._references}
         if self._errors:
@@ -68,6 +68,22 @@ class LocalLibraries:
                     node.assign(remote_paths[file] + use.extras, UPLOADED)
         for node in self._references:
             node.assign(REFERENCE.sub(partial(self._artifact_field, node), node.value), UPLOADED)
+
+    def is_named_by(self, remote_path: str) -> bool:
+        """Whether a resource has this path written out."""
+        return bool(self._naming(remote_path))
+
+    def redirect(self, paths: Mapping[str, str]) -> None:
+        """Point what names an artifact by its usual path in the workspace at the copy that it is to use."""
+        for usual, actual in paths.items():
+            for node in self._naming(usual):
+                text = _path_pattern(usual).sub(actual.removeprefix("/Workspace").replace("\\", r"\\"), node.value)
+                node.assign(text, UPLOADED)
+
+    def _naming(self, remote_path: str) -> list[Node]:
+        resources, pattern = self._config.get("resources"), _path_pattern(remote_path)
+        mentions = _texts_with(remote_path.rpartition("/")[2], resources, []) if resources and resources.value else []
+        return [node for node in mentions if pattern.search(node.value)]
 
     def _artifact_field(self, user: Node, reference: re.Match[str]) -> str:
         """`${artifacts...}` waits for the build, because only then are the files known."""
@@ -152,11 +168,15 @@ def _is_relative(path: str) -> bool:
     return bool(path) and is_local_path(path) and not path.startswith("${")
 
 
-def _artifact_references(node: Node, found: list[Node]) -> list[Node]:
+def _path_pattern(remote_path: str) -> re.Pattern[str]:
+    return re.compile(re.escape(remote_path.removeprefix("/Workspace")) + r"(?![\w./-])")
+
+
+def _texts_with(part: str, node: Node, found: list[Node]) -> list[Node]:
     for child in node.value.values() if type(node.value) is dict else node.value:
         if type(child.value) is str:
-            if "${artifacts." in child.value:
+            if part in child.value:
                 found.append(child)
         elif type(child.value) in (dict, list):
-            _artifact_references(child, found)
+            _texts_with(part, child, found)
     return found

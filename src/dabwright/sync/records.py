@@ -57,7 +57,7 @@ class FileList(NamedTuple):
 class UploadedArtifact(NamedTuple):
     digest: str
     modified_at: int | None  # As the workspace listed it after the upload.
-    held_by: list[int] | None = None  # Once no deploy needs it: the runs that kept it from being pruned.
+    held_by: list[int | str] | None = None  # Once no deploy needs it: the runs and updates that kept it.
 
 
 class HashRecord(NamedTuple):

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.client.http import Client
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import failure
+from dabwright.model.diagnostics import Diagnostic, failure
 from dabwright.model.wording import counted
-from dabwright.sync.artifacts import ArtifactPlan, JobIds
-from dabwright.sync.destinations import require_artifact_volume, set_folder_permissions
+from dabwright.sync.artifacts import ArtifactPlan
+from dabwright.sync.credential_files import credential_errors
+from dabwright.sync.destinations import FolderPlan, require_artifact_volume
 from dabwright.sync.files import FilePlan
 from dabwright.sync.libraries import LocalLibraries
-from dabwright.sync.local_files import read_local_files
+from dabwright.sync.local_files import LocalFile, read_local_files
 from dabwright.sync.pinned import PinnedPlan
 from dabwright.sync.records import Records
 from dabwright.sync.snapshot import Snapshot
@@ -25,6 +27,14 @@ _UNSUPPORTED = {
 }
 
 
+class Contents(NamedTuple):
+    """All that a deploy leaves in the workspace, whether it is there already or not."""
+
+    root: Path
+    files: Mapping[str, LocalFile]
+    artifacts: Mapping[str, str]  # The digest of each, by its file's name.
+
+
 class UploadPlan(NamedTuple):
     bundle: Bundle
     records: Records
@@ -32,6 +42,18 @@ class UploadPlan(NamedTuple):
     files: FilePlan
     artifacts: ArtifactPlan
     pinned: PinnedPlan
+    folders: FolderPlan
+    local_files: Mapping[str, LocalFile]
+
+    @property
+    def contents(self) -> Contents:
+        """A wheel counts once, by the files in it: its own bytes change with every build."""
+        root = self.bundle.sync_root
+        built = {file.relative_to(root).as_posix() for file in self.libraries.files if file.is_relative_to(root)}
+        return Contents(root, {k: it for k, it in self.local_files.items() if k not in built}, self.artifacts.digests)
+
+    def refusals(self) -> list[Diagnostic]:
+        return credential_errors(self.bundle, self.local_files, self.files.upload)
 
     def summary(self) -> str:
         """One line, or "" when nothing changes."""
@@ -44,7 +66,7 @@ class UploadPlan(NamedTuple):
         return ", ".join(f"{counted(len(names), noun)} to {verb}" for names, noun, verb in counts if names)
 
 
-def plan_uploads(bundle: Bundle, client: Client, job_ids: JobIds) -> UploadPlan:
+def plan_uploads(bundle: Bundle, client: Client) -> UploadPlan:
     """Changes nothing in the workspace."""
     assert not bundle.is_linked, "its tree no longer names the local files, so every artifact would look stale"
     for setting, hint in _UNSUPPORTED.items():
@@ -55,30 +77,31 @@ def plan_uploads(bundle: Bundle, client: Client, job_ids: JobIds) -> UploadPlan:
     libraries = LocalLibraries(bundle)
     records, local_files = client.together(lambda: Records(bundle, client), lambda: read_local_files(bundle))
     artifacts, files = client.together(
-        lambda: ArtifactPlan(bundle, client, records, libraries, job_ids),
+        lambda: ArtifactPlan(bundle, client, records, libraries),
         lambda: FilePlan(bundle, client, records, local_files),
     )
-    return UploadPlan(bundle, records, libraries, files, artifacts, pinned)
+    return UploadPlan(bundle, records, libraries, files, artifacts, pinned, FolderPlan(bundle, client), local_files)
 
 
 def link_libraries(uploads: UploadPlan) -> None:
     """Replace each local library and pinned file in the tree by the path that it will have in the workspace."""
     uploads.pinned.link()
     uploads.libraries.link(uploads.artifacts.remote_paths)
+    uploads.libraries.redirect(uploads.artifacts.redirects)
     uploads.bundle.is_linked = True
 
 
-def apply_uploads(uploads: UploadPlan, client: Client, console: Console) -> None:
-    set_folder_permissions(uploads.bundle, client)
+def apply_uploads(uploads: UploadPlan, console: Console) -> None:
+    uploads.folders.apply()
     uploads.artifacts.apply(console)
     uploads.pinned.apply(console)
     hashes = uploads.files.apply(console)
     uploads.records.write_hashes(hashes._replace(artifacts=uploads.artifacts.record))
 
 
-def prune_artifacts(uploads: UploadPlan, client: Client, console: Console, job_ids: Iterable[str | int]) -> None:
-    """Delete the artifacts of earlier deploys, except those that an active run of these jobs may use."""
-    uploads.artifacts.prune(job_ids, console)
+def prune_artifacts(uploads: UploadPlan, console: Console, job_ids: Iterable[str], pipeline_ids: Iterable[str]) -> None:
+    """Delete the artifacts of earlier deploys, except those that an active run of these jobs or pipelines may use."""
+    uploads.artifacts.prune(job_ids, pipeline_ids, console)
     uploads.records.write_hashes(uploads.records.hashes._replace(artifacts=uploads.artifacts.record))
 
 

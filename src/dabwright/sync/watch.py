@@ -11,6 +11,8 @@ from dabwright.client.http import Client
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
+from dabwright.model.wording import abridged
+from dabwright.sync.credential_files import credential_errors
 from dabwright.sync.files import FilePlan, Trust
 from dabwright.sync.local_files import read_local_files, stamps
 from dabwright.sync.records import Records
@@ -44,7 +46,12 @@ def sync_files(
         raise failure("dbx-unsupported", "a dbx project has no folder to sync", hint=hint)
     events = events or SyncEvents()
     records = Records(bundle, client)
-    plan = FilePlan(bundle, client, records, read_local_files(bundle, use_cache=trust != "none"), trust)
+    files = read_local_files(bundle, use_cache=trust != "none")
+    plan = FilePlan(bundle, client, records, files, trust)
+    if errors := credential_errors(bundle, files, plan.upload):
+        raise DabwrightError(*errors)
+    if plan.restored:
+        console.say(f"Edited or deleted in the workspace, and to be put back: {abridged(plan.restored)}")
     events.planned(plan)
     if not dry_run:
         records.write_hashes(plan.apply(console, events.transferred))

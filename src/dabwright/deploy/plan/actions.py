@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from dabwright.deploy.handlers.base import Found
 from dabwright.deploy.plan.wanted import Wanted
 from dabwright.deploy.state.drift import UNWATCHED, Action, FieldChange, is_unset
 from dabwright.deploy.state.format import Key, StateEntry
 from dabwright.deploy.state.redaction import Redactor
+from dabwright.model.permission_levels import LostAccess
 from dabwright.model.plain_data import JsonObject, only, without
+
+if TYPE_CHECKING:
+    from dabwright.reports.validation import Waived
+    from dabwright.sync.uploads import Contents
 
 
 @dataclass(slots=True)
@@ -27,6 +33,7 @@ class Step:
     only_forgets: bool = False  # A delete that drops the state's entry and sends nothing.
     is_spared: bool = False  # Forgotten because it may be another deployment file's, so not counted as deleted.
     note: str = ""
+    lost_access: Sequence[LostAccess] = ()
 
     @property
     def address(self) -> tuple[Key, str]:
@@ -78,6 +85,10 @@ class Plan:
     not_selected: int = 0
     left_alone: list[Key] = field(default_factory=list)  # In the state, absent from the configuration, and kept.
     uploads: str = ""
+    contents: Contents | None = None
+    restored_files: Sequence[str] = ()  # Edited or deleted in the workspace.
+    lost_folder_access: Mapping[str, Sequence[LostAccess]] = field(default_factory=dict)
+    waivers: Sequence[Waived] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -94,8 +105,8 @@ class Plan:
         return f"Left alone, though not in the configuration: {', '.join(map(str, self.left_alone))}"
 
     def tally(self) -> tuple[int, int, int, int]:
-        """How many are added, changed, deleted and unchanged. A recreate both adds and deletes."""
-        steps = (step for step in self.steps.values() if not step.is_spared)
+        """How many are added, changed, deleted and unchanged. A recreate adds and deletes. Forgetting is neither."""
+        steps = (step for step in self.steps.values() if not step.only_forgets)
         counts = Counter("update" if step.action == "skip" and step.is_listed else step.action for step in steps)
         changed = counts["update"] + counts["update_id"] + counts["resize"]
         return counts["create"] + counts["recreate"], changed, counts["delete"] + counts["recreate"], counts["skip"]

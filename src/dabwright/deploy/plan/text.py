@@ -14,7 +14,7 @@ from dabwright.deploy.state.format import EMBEDDED_LIST
 from dabwright.host.console import Paint, unpainted
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
-from dabwright.model.wording import excerpt
+from dabwright.model.wording import abridged, excerpt
 from dabwright.reports.diagnostic_text import printable, short_location
 from dabwright.reports.layout import as_comment, markdown_code, markdown_table, markdown_text
 from dabwright.reports.provenance import Origin, origin_of
@@ -43,6 +43,7 @@ def plan_as_text(plan: Plan, root: Path, paint: Paint = unpainted) -> str:
         lines.append(
             f"{paint(verb, _STYLES.get(verb, 'yellow'))} {printable(str(step.key) + (remark and f' ({remark})'))}"
         )
+        lines += [f"    {paint(printable(str(lost)), 'red')}" for lost in step.lost_access]
         lines += [f"    {_text_line(line, paint)}" for line in _lines(step, plan, root)]
     if lines:
         lines.append("")
@@ -56,9 +57,32 @@ def plan_as_markdown(plan: Plan, root: Path, title: str) -> str:
     for step in _listed(plan):
         remark = markdown_text(_remark(step))
         lines += [f"**{_verb(step)}** {markdown_code(str(step.key))}{remark and f': {remark}'}", ""]
+        if step.lost_access:
+            lines += [*(f"- **{markdown_text(str(lost))}**" for lost in step.lost_access), ""]
         if rows := [_markdown_cells(line) for line in _lines(step, plan, root)]:
             lines += [*markdown_table(("Field", "Old", "New", "Remote", "Origin"), rows), ""]
     return as_comment(lines)
+
+
+def consequences(plan: Plan, root: Path) -> list[str]:
+    """What a deploy's log must say beyond the steps that it takes."""
+    lines: list[str] = []
+    for step in _listed(plan):
+        lines += (f"On {step.key.resource}, {lost}" for lost in step.lost_access)
+        if step.action == "create" and step.entry and not step.key.part:
+            lines.append(f"Undoing drift in {step.key}: {step.note}")
+        elif step.action != "create" and any(change.remote != change.old for change in step.effective_changes):
+            drifted = (line for line in _lines(step, plan, root) if line.remote)
+            lines += (f"Undoing drift in {step.key}: {it.field} is {it.remote}, and becomes {it.new}" for it in drifted)
+    return [printable(line) for line in (*lines, *_beside_resources(plan))]
+
+
+def _beside_resources(plan: Plan) -> Iterator[str]:
+    for folder, losses in plan.lost_folder_access.items():
+        yield from (f"On the folder {folder}, {lost}" for lost in losses)
+    if plan.restored_files:
+        yield f"Undoing drift in files that were edited or deleted in the workspace: {abridged(plan.restored_files)}"
+    yield from (f"Waived: {waiver}" for waiver in plan.waivers)
 
 
 def _markdown_cells(line: _Line) -> list[str]:
@@ -71,7 +95,7 @@ def _markdown_cells(line: _Line) -> list[str]:
 
 def _listed(plan: Plan) -> list[Step]:
     steps = (step for step in plan.steps.values() if step.is_listed)
-    return sorted(steps, key=lambda step: (_ORDER.index(_verb(step)), not _loses(step), step.key))
+    return sorted(steps, key=lambda step: (_ORDER.index(_verb(step)), not (_loses(step) or step.lost_access), step.key))
 
 
 def _verb(step: Step) -> str:
@@ -99,7 +123,7 @@ def _remark(step: Step) -> str:
 
 
 def _footer(plan: Plan) -> list[str]:
-    lines = []
+    lines = list(_beside_resources(plan))
     if plan.left_alone:
         lines.append(plan.left_alone_note)
     if plan.uploads:
@@ -140,6 +164,7 @@ def _line(step: Step, wanted: Wanted, change: FieldChange, plan: Plan, root: Pat
     old, new, remote = _spelled([shown.old, shown.new, shown.remote])
     # The workspace fills in and leaves out much, so only a plain value that was deployed can be seen to have drifted.
     has_drifted = type(change.old) in (str, int, float, bool) and change.remote not in (None, change.old, change.new)
+    has_drifted = has_drifted or _is_edited_list(change)
     has_drifted = has_drifted and shown.old != shown.remote and change.path[0] != "serialized_dashboard"
     origin = "" if change.is_drift else _origin(wanted, change.path, root)
     field = format_field(change.path, wanted.settings.shape) or step.key.part
@@ -152,6 +177,12 @@ def _line(step: Step, wanted: Wanted, change: FieldChange, plan: Plan, root: Pat
         change.is_drift,
         change.action == "recreate",
     )
+
+
+def _is_edited_list(change: FieldChange) -> bool:
+    """Such as a list of addresses, to which the workspace adds nothing by itself."""
+    is_plain = type(change.remote) is list and all(type(item) is str for item in change.remote)
+    return is_plain and bool(change.remote) and change.remote not in (change.old, change.new)
 
 
 def _spelled(values: list[Any]) -> list[str]:
