@@ -5,6 +5,18 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["support.workspace"]
 
+OWN_VARIABLES = (
+    "DATABRICKS_",
+    "BUNDLE_",
+    "ARM_",
+    "AZURE_",
+    "GOOGLE_",
+    "DABWRIGHT_",
+    "GITHUB_",
+    "ACTIONS_",
+    "SYSTEM_ACCESSTOKEN",
+)
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -20,8 +32,11 @@ def isolated_user(tmp_path_factory, monkeypatch):
     """No test sees the developer's credentials, embedded workspace or Git settings."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("DATABRICKS_", "BUNDLE_", "ARM_", "DABWRIGHT_", "GITHUB_")) and name != "DATABRICKS_CLI":
+        if name.startswith(OWN_VARIABLES) and name != "DATABRICKS_CLI":
             monkeypatch.delenv(name)
+    # Nor the identity of the machine that runs the tests.
+    monkeypatch.setattr("dabwright.client.logins.azure.INSTANCE_METADATA", "no-metadata-in-tests")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("DABWRIGHT_LOCAL_DIR", str(home / "local"))

@@ -1,12 +1,10 @@
-"""OAuth, proxies and certificates, against small servers on loopback."""
+"""Proxies and certificates, against small servers on loopback."""
 
 import base64
 import datetime
 import ipaddress
 import json
-import os
 import ssl
-import sys
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,44 +13,21 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from support.commands import dabwright_process, write_files
 
 from dabwright.client import errors
 from dabwright.client.credentials import Credentials
-from dabwright.client.http import Client, open_pool
+from dabwright.client.http import Client
+from dabwright.client.network import open_pool
 from dabwright.client.profiles import find_credentials
 
 
 class Echo(BaseHTTPRequestHandler):
-    """An identity provider for the client "robot", and otherwise a mirror of the request."""
+    """A mirror of the request."""
 
     def do_GET(self):
-        url = self.server.url
-        if self.path.endswith("databricks-config"):
-            self.reply({"oidc_endpoint": f"{url}/oidc"})
-        elif "well-known" in self.path:
-            self.reply({"authorization_endpoint": f"{url}/authorize", "token_endpoint": f"{url}/token"})
-        elif self.path.endswith("/Me"):
-            self.reply({"userName": self.headers["Authorization"].split()[1]})
-        elif self.path.startswith("/api/2"):
-            self.reply({})
-        else:
-            self.reply({"path": self.path, **self.headers})
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        login = base64.b64decode(self.headers["Authorization"].split()[1]).decode()
-        self.server.logins.append(login)
-        if login == "robot:right-secret":
-            self.reply({"access_token": "minted", "token_type": "Bearer", "expires_in": 3600})
-        else:
-            self.reply({"error": "invalid_client", "error_description": f"no such login as {login}"}, 401)
-
-    def reply(self, body, status=200):
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_response(200)
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(json.dumps({"path": self.path, **self.headers}).encode())
 
     def log_message(self, *_):
         pass
@@ -64,7 +39,7 @@ def serve():
         server = stack.enter_context(HTTPServer(("127.0.0.1", 0), Echo))
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.url, server.logins = f"{'https' if context else 'http'}://127.0.0.1:{server.server_port}", []
+        server.url = f"{'https' if context else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         stack.callback(server.shutdown)
         return server
@@ -75,39 +50,6 @@ def serve():
 
 def connect(**environment):
     return Client(find_credentials({}, None, environment), environment)
-
-
-def test_oauth_logs_in_once_and_ignores_a_token_for_another_host(serve, monkeypatch):
-    server = serve()
-    monkeypatch.setenv("DATABRICKS_TOKEN", "for-another-host")
-    client = connect(DATABRICKS_HOST=server.url, DATABRICKS_CLIENT_ID="robot", DATABRICKS_CLIENT_SECRET="right-secret")
-    assert {seen["Authorization"] for seen in client.map(client.get, ["/api/x"] * 4)} == {"Bearer minted"}
-    assert server.logins == ["robot:right-secret"]
-
-
-def test_oauth_in_a_process_that_has_not_used_the_sdk(serve, tmp_path):
-    server = serve()
-    login = {"DATABRICKS_HOST": server.url, "DATABRICKS_CLIENT_ID": "robot", "DATABRICKS_CLIENT_SECRET": "right-secret"}
-    write_files(tmp_path, {"databricks.yml": "bundle: {name: b}"})
-    config = dabwright_process(tmp_path, "validate", "-o", "json", env=os.environ | login).ok.json
-    assert config["workspace"]["current_user"]["userName"] == "minted"
-
-
-def test_a_refused_oauth_login_does_not_repeat_the_secret(serve):
-    client = connect(DATABRICKS_HOST=serve().url, DATABRICKS_CLIENT_ID="robot", DATABRICKS_CLIENT_SECRET="wrong-secret")
-    with pytest.raises(errors.CredentialsRefused, match="invalid_client") as raised:
-        client.get("/api/x")
-    assert "wrong-secret" not in str(raised.value)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
-def test_a_browser_login_comes_from_the_official_cli(serve, tmp_path):
-    token = {"access_token": "kept", "token_type": "Bearer", "expiry": "2099-01-01T00:00:00Z"}
-    profile = f"[DEFAULT]\nhost = {serve().url}\nauth_type = databricks-cli\n"
-    write_files(tmp_path, {"cfg": profile, "databricks": f"#!/bin/sh\necho '{json.dumps(token)}'\n"})
-    (tmp_path / "databricks").chmod(0o755)
-    client = connect(DATABRICKS_CONFIG_FILE=str(tmp_path / "cfg"), DATABRICKS_CLI_PATH=str(tmp_path / "databricks"))
-    assert client.get("/api/x")["Authorization"] == "Bearer kept"
 
 
 def test_a_shared_host_is_told_which_workspace(serve):

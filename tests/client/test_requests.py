@@ -189,7 +189,7 @@ def test_the_debug_log_has_each_request_and_no_token(workspace, tmp_path):
     ("variable", "value", "expected"),
     [
         ("DATABRICKS_TOKEN", "wrong-token", "refused the credentials from the environment"),
-        ("DATABRICKS_TOKEN", "two\nlines", "holds characters that no token has"),
+        ("DATABRICKS_TOKEN", "two\nlines", "the token holds characters"),
         ("DATABRICKS_CLIENT_SECRET", "another-way", "two ways to log in"),
         ("DATABRICKS_RATE_LIMIT", "fast", 'DATABRICKS_RATE_LIMIT is "fast"'),
         ("DATABRICKS_HOST", "http://workspace.invalid:port", "is not the address of a workspace"),

@@ -14,6 +14,7 @@ LOGIN_VARIABLES = {
     "password": "DATABRICKS_PASSWORD",
     "client_id": "DATABRICKS_CLIENT_ID",
     "client_secret": "DATABRICKS_CLIENT_SECRET",
+    "oidc_token": "DATABRICKS_OIDC_TOKEN",
     "oidc_token_env": "DATABRICKS_OIDC_TOKEN_ENV",
     "oidc_token_filepath": "DATABRICKS_OIDC_TOKEN_FILEPATH",
     "metadata_service_url": "DATABRICKS_METADATA_SERVICE_URL",
@@ -47,7 +48,17 @@ _WORKSPACE_VARIABLES = {
     **LOGIN_VARIABLES,
     **STEERING_VARIABLES,
 }
-SECRET_SETTINGS = ("token", "password", "client_secret", "azure_client_secret", "google_credentials")
+# The Python SDK also reads the token's file from this.
+OIDC_FILE_ALIAS = "DATABRICKS_OIDC_TOKEN_FILE"
+SECRET_SETTINGS = (
+    "token",
+    "password",
+    "client_secret",
+    "oidc_token",
+    "metadata_service_url",
+    "azure_client_secret",
+    "google_credentials",
+)
 _SHORTEST_SECRET = 8  # Masking a test server's one-word token would mangle every message.
 
 
@@ -78,7 +89,7 @@ class Credentials(NamedTuple):
 
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
         """What to lay over `environment` so that a child process has this login, and no part of another."""
-        blanked = {name: "" for name in _WORKSPACE_VARIABLES.values() if name in environment}
+        blanked = {name: "" for name in (*_WORKSPACE_VARIABLES.values(), OIDC_FILE_ALIAS) if name in environment}
         names = _WORKSPACE_VARIABLES | TOOL_VARIABLES
         own = {names[key]: value for key, value in self.settings.items() if key in names}
         if self.embedded_id and (environment.get("HTTP_PROXY") or environment.get("http_proxy")):
@@ -86,6 +97,17 @@ class Credentials(NamedTuple):
             direct = environment.get("no_proxy") or environment.get("NO_PROXY")
             own["no_proxy"] = own["NO_PROXY"] = f"{direct},127.0.0.1" if direct else "127.0.0.1"
         return {**blanked, **own, "DATABRICKS_HOST": self.host}
+
+
+def ci_system(environment: Mapping[str, str]) -> str:
+    """The login method of the CI system that offers this job an identity token, or ""."""
+    if environment.get("ACTIONS_ID_TOKEN_REQUEST_URL") and environment.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN"):
+        return "github-oidc"
+    return "azure-devops-oidc" if environment.get("SYSTEM_ACCESSTOKEN") and environment.get("SYSTEM_PLANID") else ""
+
+
+def is_on_azure(host: str) -> bool:
+    return host.endswith((".azuredatabricks.net", ".databricks.azure.us", ".databricks.azure.cn"))
 
 
 def normalize_host(text: str) -> str:

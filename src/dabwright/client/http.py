@@ -5,23 +5,22 @@ from __future__ import annotations
 import json
 import random
 import re
-import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 import urllib3
 from urllib3 import exceptions
 
 from dabwright.client import errors
 from dabwright.client.credentials import Credentials
-from dabwright.client.login import header_source, is_plain_token
+from dabwright.client.logins.session import session_for
+from dabwright.client.network import first_pause, open_pool, unreachable, whole_number
 from dabwright.client.pacing import Gate, Pacer, map_in_threads
-from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
 from dabwright.version import __version__
 
@@ -41,8 +40,6 @@ _LONGEST_PAUSE = 15
 _PASSING_TROUBLE = ("worker environment", "ClusterNotReadyException", "Please try again later", "RPC token bucket")
 
 _IN_THE_WAY = "check that the host is a workspace, and that no proxy or login page is in the way."
-_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class _Request(NamedTuple):
@@ -84,17 +81,18 @@ class Client:
         self.concurrency = _MOST_IN_FLIGHT_EMBEDDED if embedded else _MOST_IN_FLIGHT
         self.before_write: Callable[[], None] | None = None  # Called before each try of a write. It may raise.
         self._log = log
-        self._login = header_source(credentials)
+        self._session = session_for(credentials, environment)
         self._headers = {"User-Agent": f"dabwright/{__version__}", "Accept-Encoding": "gzip"}
         if workspace_id := settings.get("workspace_id"):
             self._headers["X-Databricks-Workspace-Id"] = workspace_id
         self._pool = open_pool(credentials, environment, self.concurrency)
-        self._pacer = Pacer(0 if embedded else _number("DATABRICKS_RATE_LIMIT", settings.get("rate_limit")) or None)
+        rate_limit = whole_number("DATABRICKS_RATE_LIMIT", settings.get("rate_limit"))
+        self._pacer = Pacer(0 if embedded else rate_limit or None)
         self._gate = Gate(self.concurrency)
-        timeout, interval = "DATABRICKS_BUNDLE_HTTP_TIMEOUT_SECONDS", "DATABRICKS_BUNDLE_RETRY_INTERVAL_MS"
-        seconds = max(1, _number(timeout, environment.get(timeout)) or 90)
+        timeout = "DATABRICKS_BUNDLE_HTTP_TIMEOUT_SECONDS"
+        seconds = max(1, whole_number(timeout, environment.get(timeout)) or 90)
         self._timeout = urllib3.Timeout(connect=min(seconds, _CONNECT_SECONDS), read=seconds)
-        self.first_pause = _number(interval, environment.get(interval) or "250") / 1000
+        self.first_pause = first_pause(environment)
         self._has_answered = False
         self._interruption = threading.Event()
 
@@ -207,10 +205,8 @@ class Client:
                 raise error
 
     def _try(self, request: _Request) -> bytes | _Setback:
-        if not (self._has_answered or is_plain_token(self.credentials)) and (setback := self._knock()):
-            return setback
         target = request.path + _query_string(request.query)
-        headers = {**self._headers, **self._login()}
+        headers = {**self._headers, **self._session.headers()}
         status = 0
         entered_at = self._gate.enter()
         try:
@@ -233,16 +229,6 @@ class Client:
         kind = errors.NotTheApi if request.repeatable else errors.OutcomeUnknown
         return kind(f"the answer from {self.host} is not the API's JSON", request=str(request), hint=_IN_THE_WAY)
 
-    def _knock(self) -> _Setback | None:
-        """Connect before the SDK logs in: it is slow to give up on a host, and then blames the credentials."""
-        knock = _Request("GET", "/.well-known/databricks-config", None, None, "", True)
-        try:
-            self._exchange(knock, self.host + knock.path, dict(self._headers))
-        except exceptions.HTTPError as error:
-            return self._lost(knock, error)._replace(harmless=True)
-        self._has_answered = True
-        return None
-
     def _exchange(self, request: _Request, url: str, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
         content = request.content
         with content.open("rb") if isinstance(content, Path) else nullcontext(content) as body:
@@ -261,11 +247,7 @@ class Client:
         if not (failed_to_set_up or isinstance(cause, exceptions.ConnectTimeoutError)):
             silence = errors.RequestError(f"no answer from {self.host}: {reason}", request=str(request))
             return _Setback(silence, False, needs_an_earlier_answer=isinstance(error, exceptions.ReadTimeoutError))
-        hint = "check the host, your network and HTTPS_PROXY. Read-only commands also work with --offline."
-        if "CERTIFICATE_VERIFY_FAILED" in reason:
-            hint = "if a proxy signs your traffic, point REQUESTS_CA_BUNDLE at its certificate."
-        unreachable = errors.Unreachable(f"cannot reach {self.host}: {reason}", hint=hint)
-        return _Setback(unreachable, True, needs_an_earlier_answer=True)
+        return _Setback(unreachable(self.host, reason), True, needs_an_earlier_answer=True)
 
     def _refused(self, request: _Request, response: urllib3.BaseHTTPResponse, sent: Mapping[str, str]) -> _Setback:
         """Raises, unless the refusal may pass."""
@@ -284,6 +266,8 @@ class Client:
         elif kind is errors.NotTheApi and status not in (408, 429) and status < 500:
             hint = _IN_THE_WAY
         error = kind(message, request=str(request), status=status, code=code, hint=hint)
+        if kind is errors.CredentialsRefused and self._session.forget(sent):
+            return _Setback(error, True)
         if status in (408, 429) or (status >= 500 and status != 501) or any(t in message for t in _PASSING_TROUBLE):
             return _Setback(error, status == 429 and not _is_page(response), _retry_after(response))
         if kind is errors.NotTheApi and not request.repeatable:
@@ -310,67 +294,3 @@ def _retry_after(response: urllib3.BaseHTTPResponse) -> float:
         return urllib3.Retry().get_retry_after(response) or 0
     except exceptions.InvalidHeader:
         return 0
-
-
-def _number(name: str, text: str | None) -> int:
-    try:
-        return int(text or 0)
-    except ValueError:
-        raise failure("setting", f'{name} is "{text}", not a whole number', hint="correct it, or unset it.") from None
-
-
-def open_pool(credentials: Credentials, environment: Mapping[str, str], size: int) -> urllib3.PoolManager:
-    try:
-        url = urllib3.util.parse_url(credentials.host)
-    except ValueError:
-        url = urllib3.util.Url()
-    if url.scheme not in ("http", "https") or not url.host or url.auth:
-        hint = "write it as https://NAME, as in the browser's address bar."
-        summary = f'"{credentials.host.rpartition("@")[2]}" is not the address of a workspace'
-        raise failure("workspace-host", summary, hint=hint)
-    options: dict[str, Any] = {"maxsize": size, "retries": False, "blocksize": 1 << 18}
-    if url.scheme == "https":
-        options["ssl_context"] = _trust(credentials, environment)
-    proxy = _proxy_for(url, environment)
-    if not proxy:
-        return urllib3.PoolManager(**options)
-    try:
-        address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-        return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login, **options)
-    except ValueError:
-        # The value is not shown: it may hold a password.
-        summary = f"{str(url.scheme).upper()}_PROXY is not the address of an HTTP proxy"
-        raise failure("proxy", summary, hint="write it as http://HOST:PORT.") from None
-
-
-def _proxy_for(url: urllib3.util.Url, environment: Mapping[str, str]) -> str:
-    def setting(name: str) -> str:
-        return environment.get(name.upper()) or environment.get(name) or ""
-
-    proxy = setting(f"{url.scheme}_proxy")
-    if not proxy or url.host in _LOOPBACK:
-        return ""
-    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
-
-    return "" if proxy_bypass_environment(url.netloc, {"no": setting("no_proxy")}) else proxy
-
-
-def _trust(credentials: Credentials, environment: Mapping[str, str]) -> ssl.SSLContext:
-    """One context for all connections, because loading the authorities is slow."""
-    if credentials.settings.get("skip_verify", "").lower() == "true":
-        return urllib3.util.create_urllib3_context(cert_reqs=ssl.CERT_NONE)
-    context = urllib3.util.create_urllib3_context()
-    variable = next((name for name in _CA_VARIABLES if environment.get(name)), None)
-    if variable is None:
-        import certifi
-
-        context.load_default_certs()  # Holds a company's own authorities, but is empty for some Pythons on macOS.
-        context.load_verify_locations(certifi.where())
-        return context
-    try:
-        context.load_verify_locations(environment[variable])
-    except OSError as error:
-        summary = f"cannot read certificates from {environment[variable]}: {error.strerror}"
-        raise failure("ca-bundle", summary, hint=f"point {variable} at a PEM file, or unset it.") from None
-    return context

@@ -12,9 +12,12 @@ from pathlib import Path
 
 from dabwright.client.credentials import (
     LOGIN_VARIABLES,
+    OIDC_FILE_ALIAS,
     STEERING_VARIABLES,
     TOOL_VARIABLES,
     Credentials,
+    ci_system,
+    is_on_azure,
     normalize_host,
 )
 from dabwright.host.files import read_text
@@ -36,6 +39,8 @@ _BUNDLE_SETTINGS = (
 )
 # Terraform sets these for its own use. With no Databricks host in sight, they are not a login to Databricks.
 _CLOUD_LOGIN = ("google_credentials", "azure_use_msi", "azure_client_id", "azure_client_secret", "azure_tenant_id")
+# The official CLI's names for two settings, and the Python SDK's.
+_PROFILE_ALIASES = {"databricks_id_token_filepath": "oidc_token_filepath", "audience": "token_audience"}
 _TOOL_SECTION = "__settings__"
 
 
@@ -53,7 +58,7 @@ def find_credentials(
 def require_credentials(
     workspace: Mapping[str, object], profile: str | None, environment: Mapping[str, str]
 ) -> Credentials:
-    """For a command that cannot work offline. It also tries the Azure CLI's login, or says what is missing."""
+    """For a command that cannot work offline. It also tries a CI job's identity and the Azure CLI's login."""
     search = _Search(workspace, profile, environment)
     if credentials := search.configured() or search.implied():
         return credentials
@@ -106,7 +111,9 @@ class _Search:
             return None
         if (login | self.in_bundle).keys() & {*LOGIN_VARIABLES, "auth_type"}:
             return self._credentials(self.host, login, "the bundle and the environment")
-        if ".azuredatabricks." in self.host and which("az", path=self.environment.get("PATH")):
+        if self.host == self.environment_host and ci_system(self.environment):
+            return self._credentials(self.host, login, "the identity of this CI job")
+        if is_on_azure(self.host) and which("az", path=self.environment.get("PATH")):
             return self._credentials(self.host, login | {"auth_type": "azure-cli"}, "the Azure CLI")
         return None
 
@@ -143,7 +150,8 @@ class _Search:
     def _environment_login(self, host: str) -> LoginSettings:
         if self.environment_host not in ("", host):
             return {}
-        return _routing(self.environment.get("DATABRICKS_HOST", "")) | self._read(LOGIN_VARIABLES | STEERING_VARIABLES)
+        login = self._read({"oidc_token_filepath": OIDC_FILE_ALIAS}) | self._read(LOGIN_VARIABLES | STEERING_VARIABLES)
+        return _routing(self.environment.get("DATABRICKS_HOST", "")) | login
 
     def _read(self, variables: Mapping[str, str]) -> LoginSettings:
         return {key: value for key, name in variables.items() if (value := self.environment.get(name, "").strip())}
@@ -151,9 +159,9 @@ class _Search:
     def _credentials(self, host: str, login: LoginSettings, source: str) -> Credentials:
         settings = login | self._read(TOOL_VARIABLES) | self.in_bundle
         if not host:
-            from dabwright.client.login import host_of_azure_resource
+            from dabwright.client.logins.session import host_of_azure_resource
 
-            host = host_of_azure_resource(settings, source)
+            host = host_of_azure_resource(Credentials("", settings, source), self.environment)
         return Credentials(host, settings, source)
 
 
@@ -192,5 +200,8 @@ def _read_profiles(path: Path) -> dict[str, LoginSettings]:
         line = getattr(error, "lineno", None) or error.errors[0][0]
         hint = "write a [name] line, then key = value lines."
         raise failure("profile-file", f"cannot read line {line} of {path}", hint=hint) from None
-    sections = ((name, {key: value for key, value in parser[name].items() if value}) for name in parser.sections())
-    return {name: settings for name, settings in sections if settings}
+    sections = {
+        name: {_PROFILE_ALIASES.get(key, key): value for key, value in parser[name].items() if value}
+        for name in parser.sections()
+    }
+    return {name: settings for name, settings in sections.items() if settings}
