@@ -107,6 +107,12 @@ def test_a_value_that_contradicts_the_policy(tmp_path, workspace):
     assert 'node_type_id is i3.xlarge, but policy "Small jobs" fixes it at m5.large' in refusal(root)
 
 
+def test_a_sql_task_gets_no_libraries(tmp_path):
+    workflows = "- {name: a, tasks: [{task_key: a, sql_task: {warehouse_id: w, query: {query_id: q}}}]}"
+    root = with_workflows(tmp_path, workflows, {"dist/orders-1-py3-none-any.whl": "", "r.txt": "requests"})
+    assert "libraries" not in resolved(root, "--requirements-file", "r.txt")["a"]["tasks"][0]
+
+
 def test_requirements_and_the_wheel_follow_a_tasks_own_libraries(tmp_path):
     text = f"""
         - name: a

@@ -57,6 +57,9 @@ def with_our_departures(type_name, stage, theirs):
         # The path already says which model it is.
         for field in ("catalog_name", "schema_name", "name"):
             del requests[0]["json"][field]
+    if (stage, type_name) == ("edit", "apps"):
+        # The official CLI names every field, which resets those that the bundle does not set.
+        requests[0]["json"]["update_mask"] = "description"
     if (stage, type_name) == ("edit", "postgres_projects"):
         # The official CLI does not read the values in effect, so it sees no drift in a project.
         steps["resources.postgres_projects.it"]["changes"]["display_name"]["remote"] = "one"

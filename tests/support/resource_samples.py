@@ -116,7 +116,7 @@ SAMPLES = {
         {"name": "sales", "comment": "one"},
         {"comment": "two"},
         sends("PATCH", UC + "/catalogs/{id}", {"comment": "by hand"}),
-        {"storage_root": "s3://bucket/sales/"},
+        {"storage_root": "s3://bucket/sales"},
         grants("USE_CATALOG"),
     ),
     "schemas": Sample(

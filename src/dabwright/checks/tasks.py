@@ -108,13 +108,15 @@ def check_condition(scope: Scope, condition: Node) -> None:
 
 
 def sourced(field: str, *, follows_job: bool = True) -> Inspection:
-    """`follows_job`: with no `source`, the code comes from Git if the job has a `git_source`."""
+    """`follows_job`: with no `source`, even a full path means the job's `git_source`. A relative one always does."""
 
     def rule(scope: Scope, holder: Node) -> None:
         has_git = "git_source" in scope.resource.node.value and scope.resource.node.read("git_source") is not None
         if not has_git and "source" not in holder.value:
             return
-        source, path = holder.text("source") or ("GIT" if follows_job else "WORKSPACE"), holder.text(field)
+        path = holder.text(field)
+        is_relative = path and not path.startswith(("/", "$", "{")) and ":/" not in path
+        source = holder.text("source") or ("GIT" if follows_job or is_relative else "WORKSPACE")
         if source == "GIT" and not has_git:
             hint = "add git_source to the job, or remove this line to run the bundle's own files."
             scope.report(
@@ -128,7 +130,7 @@ def sourced(field: str, *, follows_job: bool = True) -> Inspection:
         elif source == "GIT" and path.startswith("../"):
             hint = "in a job with git_source, a path starts at the top of the repository and not at this file."
             scope.report(INVALID_SOURCE, f"{path} is outside the Git repository", holder.value[field], hint=hint)
-        elif source == "WORKSPACE" and has_git and path and not path.startswith(("/", "$", "{")) and ":/" not in path:
+        elif source == "WORKSPACE" and has_git and is_relative:
             summary = f"{path} is relative, but the code comes from the workspace"
             hint = "set `source: GIT`, or start the path with ${workspace.file_path}/."
             scope.report(INVALID_SOURCE, summary, holder.value[field], hint=hint)

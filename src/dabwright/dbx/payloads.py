@@ -115,7 +115,7 @@ def _check_keys(items: Sequence[Node], field: str, path: KeyPath) -> None:
 def _add_libraries(task: Node, added: Sequence[Node]) -> None:
     own = given(task, "libraries")
     require_kind(own, [], "libraries", "start each library with a dash.")
-    if added:
+    if added and "sql_task" not in task.entries():  # The API refuses libraries on a SQL task.
         holder = own or task.put("libraries", [], DBX, task.mark)
         holder.extend(_placed(library.copy(), task) for library in added)
 

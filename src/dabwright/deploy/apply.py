@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from graphlib import CycleError, TopologicalSorter
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from dabwright.client.errors import AlreadyExists, Interrupted, NotFound, PermissionDenied
 from dabwright.client.waiting import StillWaiting
@@ -25,7 +25,10 @@ from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnost
 from dabwright.model.plain_data import value_at
 from dabwright.model.tree import KeyPath
 
+_Result = TypeVar("_Result")
+
 _CHECKPOINT_SECONDS = 30
+_LAG_PAUSES = (0.05, 0.2, 0.75, 1, 2, 4)
 _DONE = {"create": "Created", "recreate": "Recreated", "delete": "Deleted", "resize": "Resized", "update_id": "Renamed"}
 
 
@@ -186,15 +189,24 @@ class _Application:
     def _write(self, step: Step, wanted: Wanted) -> None:
         key, settings, handler = step.key, wanted.settings.value, self._handlers[step.key]
         if key.part:
-            id = handler.create(settings)
+            id = self._once_visible(key.resource, lambda: handler.create(settings))
         elif step.entry and step.remote and step.action not in ("create", "recreate"):
             self._store.put(key, step.entry.without_etag())
             id = handler.update(Edit(step.entry.id, settings, step.effective_changes, step.remote, step.action))
         else:
             id = self._deployment.journal.create(key, dict(settings), wanted.depends_on)
-            handler.finish_create(id, settings)
+            self._once_visible(key, lambda: handler.finish_create(id, settings))
         is_revoked = key.part == "grants" and not settings[EMBEDDED_LIST]
         self._store.put(key, None if is_revoked else StateEntry(id, settings, wanted.depends_on))
+
+    def _once_visible(self, key: Key, use: Callable[[], _Result]) -> _Result:
+        """For some seconds after a create, a workspace may say that the resource does not exist."""
+        is_new = key in self._steps and self._steps[key].action in ("create", "recreate")
+        for pause in _LAG_PAUSES if is_new else ():
+            with suppress(NotFound):
+                return use()
+            self._deployment.waiter.pause(pause)
+        return use()
 
     def _delete(self, step: Step, entry: StateEntry) -> None:
         if not step.only_forgets:
@@ -218,7 +230,10 @@ class _Application:
         target, handler = self._steps[reference.target], self._handlers[reference.target]
         field, id = field_of(reference, handler), self._store.entries[reference.target].id
         value = id if field == ("id",) else target.wanted and target.wanted.settings.get(field)
-        if value is None and (value := value_at(handler.read(id), field)) is None:
+        if value is None:
+            with suppress(NotFound):
+                value = value_at(self._once_visible(target.key, lambda: handler.fetch(id)), field)
+        if value is None:
             raise failure("unknown-reference", f"{reference.text} is not set, in the bundle or in the workspace")
         return value
 
@@ -228,7 +243,7 @@ def order_of(steps: dict[Key, Step], handlers: Handlers) -> TopologicalSorter[Ke
         key: {it.key for it in step.wanted.depends_on if it.key in steps} if step.wanted else set()
         for key, step in steps.items()
     }
-    # These only spare the API a conflict, and a state that was saved half-way can make them circular.
+    # These only spare the API a refusal. A state that was saved half-way, or a grant to a dependent, makes a circle.
     preferred = set(_preferred_order(steps, handlers)) - {(key, first) for key in after for first in after[key]}
     for key, first in preferred:
         after[key].add(first)
@@ -250,6 +265,11 @@ def _preferred_order(steps: dict[Key, Step], handlers: Handlers) -> Iterator[tup
         for dependency in step.entry.depends_on if step.entry else ():
             if (used := steps.get(dependency.key)) and used.destroys and "delete" in (used.action, step.action):
                 yield used.key, key  # Nothing is deleted while something still uses it.
+        if step.wanted and not key.part:
+            # A workspace checks at the write that whoever a resource runs as may use what it names.
+            parts = PARTS if "run_as" in step.wanted.settings.value else ("grants",)
+            access = (it.key._replace(part=part) for it in step.wanted.depends_on for part in parts)
+            yield from ((key, first) for first in access if first in steps and steps[first].wanted)
         if step.entry and (step.destroys or step.action == "update_id"):
             freeing[key.type, handlers[key].name(step.entry.settings)].append(key)
     for key, step in steps.items():

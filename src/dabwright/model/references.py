@@ -6,9 +6,10 @@ from typing import NamedTuple
 from dabwright.model.key_paths import parse_path
 from dabwright.model.tree import KeyPath
 
-# A segment starts with a letter, and may hold - and _ anywhere but at its end.
-_SEGMENT = r"[^\W\d_][^\W_]*+(?:[-_]++[^\W_]++)*+"
-REFERENCE = re.compile(rf"\$\{{({_SEGMENT}(?:\.{_SEGMENT}|\[[0-9]+\])*+)\}}")
+# A segment starts with a letter, after any underscores, and may hold - and _ anywhere but at its end.
+_SEGMENT = r"_*+[^\W\d_][^\W_]*+(?:[-_]++[^\W_]++)*+"
+REFERENCE = re.compile(rf"\$(?<!\$\$)\{{({_SEGMENT}(?:\.{_SEGMENT}|\[[0-9]+\])*+)\}}")
+ESCAPE = "$${"  # It starts no reference, and is deployed as `${`.
 RESOURCE_START = "${resources."  # A quick test for hot loops, before `resource_fields_in`.
 
 

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from typing import Any, Literal
 
 from dabwright.model.bundle_schema import BUNDLE_TYPES
+from dabwright.model.resource_types.row import Grants
 from dabwright.model.tree import PathStep
 
 Kind = Literal["struct", "map", "list", "str", "int", "float", "bool", "any"]
@@ -91,7 +92,8 @@ def answered_fields(sdk_class: str) -> list[str]:
 
 
 def _definition(name: str) -> Any:
-    return _api_schema()["types"][name] if "." in name else BUNDLE_TYPES[name]
+    definition = _api_schema()["types"][name] if "." in name else BUNDLE_TYPES[name]
+    return sorted({*definition, *Grants.unlisted}) if name == Grants.enum else definition
 
 
 @cache

@@ -13,6 +13,7 @@ from dabwright.model.checks import MISSING_FIELD, UNKNOWN_VALUE
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.key_paths import last_key
 from dabwright.model.references import has_reference
+from dabwright.model.resource_types.row import Grants
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
 
@@ -91,6 +92,8 @@ def _drops_empty_text(struct: Type, key: str) -> bool:
 
 
 def _report_value(bundle: Bundle, node: Node, expected: Type, path: KeyPath) -> None:
+    if expected.name == Grants.enum and Grants.stored_form(node.value) in expected.values:
+        return
     listed = f"use one of {', '.join(expected.values)}." if len(expected.values) <= _MOST_LISTED else ""
     hint = did_you_mean(node.value.upper(), expected.values) or listed
     field = last_key(path)

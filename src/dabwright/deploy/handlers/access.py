@@ -25,7 +25,6 @@ _RULES = (
     ),
     FieldRule("keyed", "acls", value="principal", why="each principal has one entry"),
 )
-_EVERYTHING = "ALL_PRIVILEGES"
 
 
 class Access(Handler):
@@ -107,14 +106,11 @@ class _GrantList(Access):
     def _settings(self, name: str, items: list[JsonObject]) -> JsonObject:
         grants = []
         for item in items:
-            privileges = sorted(set(item.get("privileges", ())))
+            privileges = {Grants.stored_form(it) for it in item.get("privileges", ())}
+            if Grants.everything in privileges:
+                privileges &= {Grants.everything, *Grants.beyond_everything}
             if privileges:
-                grants.append(
-                    {
-                        **only(item, "principal"),
-                        "privileges": [_EVERYTHING] if _EVERYTHING in privileges else privileges,
-                    }
-                )
+                grants.append({**only(item, "principal"), "privileges": sorted(privileges)})
         return {"securable_type": self.type.securable, "full_name": name, EMBEDDED_LIST: grants}
 
     def _path(self, name: str) -> str:

@@ -33,6 +33,8 @@ class Apps(Handler):
             if not settings.get("lifecycle", {}).get("started"):
                 return change.skipped("deployed_by_run")
             return change._replace(action="update") if change.new and "active_deployment" not in remote else change
+        if field == "forward_user_access_token" and change.is_drift and change.remote is None:
+            return change.skipped("not_returned_by_api")  # Such a workspace also refuses it in a mask.
         is_settable = field in ("name", "lifecycle", *self.api.update_takes)
         return change if is_settable else change.skipped("output_only")
 

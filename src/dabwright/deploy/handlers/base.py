@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
-from dabwright.client.errors import NotFound
+from dabwright.client.errors import NotFound, RequestError
 from dabwright.client.http import Client, escape
 from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, only, value_at, without
-from dabwright.model.resource_types.row import FieldRule, Operation, ResourceType, Rest, Until
+from dabwright.model.resource_types.row import FieldRule, Mask, Operation, ResourceType, Rest, Until
 from dabwright.model.schema import Type, type_named
 
 _BUNDLE_FIELDS = ("id", "url", "modified_status", "permissions", "grants", "lifecycle", "file_path", "volume_path")
-_CLEARED = {"str": "", "map": {}, "list": [], "bool": False}
+_CLEARED = {"str": "", "map": {}, "list": [], "bool": False, "int": 0}
 
 
 class Found(NamedTuple):
@@ -56,7 +56,7 @@ class Handler:
         self.rules: Sequence[FieldRule] = type.drift
         self.id_fields = api.id_fields
         self.name_fields = self.id_fields or (type.naming.field,)
-        self._creations: dict[str, JsonObject] = {}  # The operations that `finish_create` has yet to wait for.
+        self._creations: dict[str, JsonObject] = {}  # The answer to each create, by id, unless it was lost.
 
     @property
     def shape(self) -> Type:
@@ -103,6 +103,10 @@ class Handler:
             return self.fetch(id)
         except NotFound:
             return None
+        except RequestError as error:
+            if self.api.gone_says and error.code and error.message.startswith(self.api.gone_says):
+                return None
+            raise
 
     def fetch(self, id: str) -> JsonObject | None:
         """Returns None, or raises `NotFound`, if it does not exist."""
@@ -166,13 +170,15 @@ class Handler:
         body, query = _wrapped(body, api.envelope.create), only(settings, *api.create_query)
         answer = self.call(call, id, body, query, repeatable=False)
         if isinstance(api.wait, Operation):
-            self._creations[self.name(settings)] = answer
-            return self.name(settings)
-        return str((answer.get(api.id_field) or self.name(settings)) if self.id_fields else answer[api.id_field])
+            id = self.name(settings)
+        else:
+            id = str((answer.get(api.id_field) or self.name(settings)) if self.id_fields else answer[api.id_field])
+        self._creations[id] = answer
+        return id
 
     def finish_create(self, id: str, settings: JsonObject) -> None:
         """Wait until it is ready. What this adds to `settings` is saved in the state."""
-        self._await(id, "create", self._creations.pop(id, {}))
+        self._await(id, "create", self._creations.get(id, {}))
         self.follow_lifecycle(id, settings)
 
     def update(self, edit: Edit) -> str:
@@ -188,9 +194,11 @@ class Handler:
         body = _wrapped(self.update_body(edit), self.api.envelope.update)
         query: JsonObject = {}
         if mask := self.api.mask:
-            if not (paths := self._masked(edit, mask.covers)):
+            if not (paths := self._masked(edit, mask)):
                 return
             (body if mask.in_body else query)["update_mask"] = ",".join(paths)
+        elif not body:  # Unity Catalog refuses an update that has nothing in it.
+            return
         self._await(edit.id, "update", self.call(self.api.update, edit.id, body, query))
 
     def delete(self, id: str, settings: JsonObject) -> None:
@@ -205,27 +213,31 @@ class Handler:
 
     def update_body(self, edit: Edit) -> JsonObject:
         body = self.body(edit.settings)
-        if self.api.mask:  # It clears each field that it names and the body lacks.
+        if self.api.mask:
             return body
         if self.api.update.startswith("PATCH"):  # A field that is left out keeps its value.
-            kinds = {field: it.kind for field in edit.changed if (it := self.shape.at(field))}
+            chosen = self.type.patterns("server_default")  # These have no empty form, and stay as they are.
+            kinds = {field: it.kind for field in edit.changed if field not in chosen and (it := self.shape.at(field))}
             body = {field: _CLEARED[kind] for field, kind in kinds.items() if kind in _CLEARED} | body
         return only(body, *self.api.update_takes) if self.api.update_takes else body
 
-    def _masked(self, edit: Edit, covers: str) -> Sequence[str]:
-        if covers != "changed":
-            return ["*"] if covers == "everything" else self.api.update_takes
-        sent, paths = self.body(dict.fromkeys(edit.changed)), set()
+    def _masked(self, edit: Edit, mask: Mask) -> Sequence[str]:
+        """Only what changed, because a field that is named and not sent is reset."""
+        if mask.covers == "everything":
+            return ["*"]
+        sent = self.body(dict.fromkeys(edit.changed))
+        groups = {member: name for name, members in mask.groups.items() for member in members}
+        if mask.covers == "fields":
+            return sorted({groups.get(field, field) for field in sent if field in self.api.update_takes})
+        is_set: dict[str, bool] = {}
         for change in edit.changes:
-            path: list[str] = []
-            shape = self.shape
-            for step in change.path:  # A mask cannot name one item of a list or a map.
-                if step not in shape.fields:
-                    break
-                path, shape = [*path, str(step)], shape.fields[str(step)]
-            if path and path[0] in sent:
-                paths.add(".".join(filter(None, (self.api.envelope.update, *path))))
-        return sorted(paths)
+            for path in _leaves(change, self.shape) if change.path[0] in sent else ():
+                name = groups.get(".".join(path), ".".join(path))
+                is_set[name] = is_set.get(name) or value_at(edit.settings, path) is not None
+        if not mask.clears and (removed := [name for name in is_set if not is_set[name]]):
+            summary = f"the API cannot unset {', '.join(removed)}"
+            raise failure("cannot-unset", summary, hint="put it back, with the value that you want it to have.")
+        return sorted(".".join(filter(None, (self.api.envelope.update, name))) for name in is_set)
 
     def _rename(self, edit: Edit) -> str:
         # Its catalog may have been renamed already, taking it along.
@@ -323,6 +335,24 @@ class Handler:
 
     def typed_id(self, id: str) -> Any:
         return id
+
+
+def _leaves(change: FieldChange, shape: Type) -> Iterator[tuple[str, ...]]:
+    """The paths in a change that a mask can name: not a block, and not one item of a list or a map."""
+
+    def below(path: tuple[str, ...], shape: Type, sides: Sequence[Any]) -> Iterator[tuple[str, ...]]:
+        if shape.kind != "struct":
+            yield path
+        for field, inner in shape.fields.items():
+            if values := [side[field] for side in sides if type(side) is dict and field in side]:
+                yield from below((*path, field), inner, values)
+
+    path: tuple[str, ...] = ()
+    for step in change.path:
+        if step not in shape.fields:
+            break
+        path, shape = (*path, str(step)), shape.fields[str(step)]
+    return below(path, shape, (change.old, change.new))
 
 
 def _wrapped(body: JsonObject, envelope: str) -> JsonObject:

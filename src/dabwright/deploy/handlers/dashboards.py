@@ -54,12 +54,16 @@ class Dashboards(Handler):
         return body
 
     def finish_create(self, id: str, settings: JsonObject) -> None:
-        self.call(f"POST {_PUBLISHED}", id, only(settings, "embed_credentials", "warehouse_id"))
-        settings["etag"] = self.call(self.api.read, id).get("etag", "")
+        self._publish(id, settings, self._creations.get(id) or self.call(self.api.read, id))
 
     def send_update(self, edit: Edit) -> None:
-        self.call(self.api.update, edit.id, self.body(edit.settings), only(edit.settings, *self.api.create_query))
-        self.finish_create(edit.id, edit.settings)
+        query = only(edit.settings, *self.api.create_query)
+        self._publish(edit.id, edit.settings, self.call(self.api.update, edit.id, self.body(edit.settings), query))
+
+    def _publish(self, id: str, settings: JsonObject, draft: JsonObject) -> None:
+        """`draft` is the write's own answer, since a read may still give the version before it."""
+        self.call(f"POST {_PUBLISHED}", id, only(settings, "embed_credentials", "warehouse_id"))
+        settings["etag"] = draft.get("etag", "")
 
 
 def _is_within(part: Any, whole: Any) -> bool:

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import fnmatch
+import re
 from collections.abc import Collection, Iterable, Iterator
+from copy import deepcopy
 
 from dabwright.client.jobs import read_job
 from dabwright.deploy.handlers.base import Found, Handler, handles
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
-from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.plain_data import JsonObject, value_at, without
 
 READ_EACH_JOB = "DABWRIGHT_READ_EACH_JOB"
 
 _LIST = "/api/2.2/jobs/list"
 _FEW = 5  # Up to this many are asked for one by one.
 _READS_WORTH_A_PAGE = 4  # Pages come one after another, and single reads several at once.
+_PATHS_IN_GIT = (
+    ("notebook_task", "notebook_path"),
+    ("spark_python_task", "python_file"),
+    ("dbt_task", "project_directory"),
+    ("gen_ai_compute_task", "training_script_path"),
+    ("sql_task", "file", "path"),
+)
 
 
 @handles("jobs")
@@ -56,6 +66,14 @@ class Jobs(Handler):
             else change
         )
 
+    def body(self, settings: JsonObject) -> JsonObject:
+        body = super().body(settings)
+        if "git_source" in body:
+            body = deepcopy(body)
+            for task in body.get("tasks", ()):
+                _read_from_git(task.get("for_each_task", {}).get("task", task))
+        return body
+
     def unwrapped(self, answer: JsonObject) -> JsonObject:
         return super().unwrapped(without(answer, "has_more", "next_page_token"))
 
@@ -73,10 +91,27 @@ class Jobs(Handler):
         return jobs
 
 
+def _read_from_git(task: JsonObject) -> None:
+    """The API does not infer a task's source from the job's `git_source`, and refuses a relative path without one."""
+    for *holder, field in _PATHS_IN_GIT:
+        code = value_at(task, tuple(holder))
+        if type(code) is dict and not re.match(r"/|\w+:/", str(code.get(field, ""))):
+            code.setdefault("source", "GIT")
+
+
 @handles("pipelines")
 class Pipelines(Handler):
     def ids_named(self, names: Collection[str]) -> Iterable[str]:
         return {it["pipeline_id"] for it in self._candidates(names) if it.get("name") in names}
+
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
+        """A block that comes or goes as a whole takes along the fields in it that cannot change."""
+        block = change.new or change.old
+        if change.action == "update" and len(change.path) == 1 and type(block) is dict and not change.is_drift:
+            fields = [f"{change.path[0]}.{field}" for field, value in block.items() if value]
+            if any(fnmatch.filter(fields, pattern) for pattern in self.type.patterns("recreate")):
+                return change._replace(action="recreate", reason="immutable")
+        return change
 
     def _candidates(self, names: Collection[str]) -> Iterator[JsonObject]:
         # The filter has no documented way to escape a quote.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dabwright.client.errors import NotFound
 from dabwright.deploy.handlers.base import Edit, Handler, handles
 from dabwright.deploy.state.drift import FieldChange
-from dabwright.model.plain_data import JsonObject, without
+from dabwright.model.plain_data import JsonObject, only, without
 
 _ENDPOINT = "2.0/serving-endpoints/{id}"
 
@@ -60,11 +60,17 @@ class ServingEndpoints(Handler):
             self.call(f"PUT {_ENDPOINT}/config", id, without(settings.get("config", {}), "name"))
             self.require_ready(id)
         if "telemetry_config" in edit.changed:
-            self.call(
-                f"PATCH {_ENDPOINT}/telemetry-config", id, {"telemetry_config": settings.get("telemetry_config", {})}
-            )
+            self.call(f"PATCH {_ENDPOINT}/telemetry-config", id, _telemetry_change(settings, edit.remote))
             self.require_ready(id)
         return id
+
+
+def _telemetry_change(settings: JsonObject, remote: JsonObject) -> JsonObject:
+    """No configuration turns telemetry off. One that names neither tables nor a profile would change nothing."""
+    if not (config := settings.get("telemetry_config")):
+        return {}
+    profile = {} if "table_names" in config else only(remote.get("telemetry_config", {}), "telemetry_profile_id")
+    return {"telemetry_config": profile | config}
 
 
 def _tag_changes(wanted: list[JsonObject], present: list[JsonObject]) -> JsonObject:

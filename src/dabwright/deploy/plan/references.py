@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key
 from dabwright.model.plain_data import JsonObject, value_at
-from dabwright.model.references import REFERENCE, RESOURCE_START, ResourceField, resource_fields_in
+from dabwright.model.references import ESCAPE, REFERENCE, RESOURCE_START, ResourceField, resource_fields_in
 from dabwright.model.schema import Type
 from dabwright.model.tree import KeyPath, PathStep
 
@@ -32,7 +32,11 @@ class PendingSettings:
     def __init__(self, value: JsonObject, shape: Type) -> None:
         self.value = value
         self.shape = shape
-        self.pending: list[KeyPath] = list(_places(value, ())) if RESOURCE_START in json.dumps(value) else []
+        text = json.dumps(value)
+        self.pending: list[KeyPath] = list(_places(value, (), resource_fields_in)) if RESOURCE_START in text else []
+        for path in list(_places(value, (), lambda it: ESCAPE in it)) if ESCAPE in text else ():
+            if path not in self.pending:
+                value_at(value, path[:-1])[path[-1]] = _unescaped(value_at(value, path))
 
     def references(self) -> Iterator[tuple[KeyPath, ResourceReference]]:
         for path in self.pending:
@@ -66,7 +70,8 @@ class PendingSettings:
         if text in known:
             holder[path[-1]] = _converted(known[text], self.shape.at(*path))
         else:
-            holder[path[-1]] = REFERENCE.sub(lambda match: _as_text(known.get(match[0], match[0])), text)
+            text = REFERENCE.sub(lambda match: _as_text(known.get(match[0], match[0])), text)
+            holder[path[-1]] = _unescaped(text) if len(known) == len(values) else text
         return len(known) == len(values)
 
 
@@ -93,12 +98,16 @@ def _in_state(found: ResourceField) -> ResourceReference:
     return ResourceReference(text, Key(type_name, name), field)
 
 
-def _places(value: Any, path: KeyPath) -> Iterator[KeyPath]:
-    if resource_fields_in(value):
+def _unescaped(text: str) -> str:
+    return text.replace(ESCAPE, "${")
+
+
+def _places(value: Any, path: KeyPath, is_sought: Callable[[str], object]) -> Iterator[KeyPath]:
+    if type(value) is str and is_sought(value):
         yield path
     elif type(value) in (dict, list):
         for step, child in value.items() if type(value) is dict else enumerate(value):
-            yield from _places(child, (*path, step))
+            yield from _places(child, (*path, step), is_sought)
 
 
 def _converted(value: Any, kind: Type | None) -> Any:

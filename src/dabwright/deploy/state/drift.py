@@ -148,14 +148,21 @@ class Differ:
         if remote == new and (new or not meaning.ignore_remote):
             return "skip", "remote_already_set"
         if is_empty(old) and is_empty(new) and is_empty(remote):
-            return "skip", "empty"
+            # A written 0 or false need not be the default. It is sent once, since a read may never show it.
+            is_added = old is None and remote is None and _holds_zero(new)
+            is_removed = (
+                new is None and _holds_zero(old) and _holds_zero(remote) and str(remote) not in meaning.defaults
+            )
+            if meaning.recreate or not (is_added or is_removed):
+                return "skip", "empty"
         if meaning.ignore_local if is_edited else meaning.ignore_remote:
             return "skip", "ignored"
         if place.pattern in self._id_fields:
             if not is_edited:  # It was just read by this id, so the server has only spelt the name its own way.
                 return "skip", "id_field"
             return "update_id" if meaning.rename else "recreate", "id_field"
-        if is_unset(old) and is_unset(new) and self._is_filled_in(place, remote):
+        # What the bundle never set is no reason to destroy a resource.
+        if is_unset(old) and is_unset(new) and (meaning.recreate or self._is_filled_in(place, remote)):
             return "skip", "backend_default"
         if type(new) is str and type(remote) is str:
             if meaning.trailing_slash and new.rstrip("/") == remote.rstrip("/"):
@@ -200,8 +207,12 @@ def is_unset(value: Any) -> bool:
 
 
 def is_empty(value: Any) -> bool:
-    """The API does not tell these apart from an absent field."""
+    """A read may leave these out."""
     return all(map(is_empty, value.values())) if type(value) is dict else not value
+
+
+def _holds_zero(value: Any) -> bool:
+    return any(map(_holds_zero, value.values())) if type(value) is dict else value == 0
 
 
 def strongest(changes: Iterable[FieldChange]) -> Action:

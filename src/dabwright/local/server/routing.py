@@ -32,6 +32,7 @@ class RouteContext(Protocol):
     credentials: Credentials
     facts: SavedFacts
     startup_seconds: float
+    lag_seconds: float
     dbfs_streams: dict[int, tuple[Path, bytearray]]
     starting_run: threading.Lock
 

@@ -82,6 +82,7 @@ class LocalWorkspace:
         self.number = uuid.UUID(self.store.id).int % 10**15
         self.facts = SavedFacts()
         self.startup_seconds = 0.0  # How long clusters, warehouses, apps and endpoints take to be ready.
+        self.lag_seconds = 0.0  # How long reads of a dashboard give what it was before a write.
         self.dbfs_streams: dict[int, tuple[Path, bytearray]] = {}  # Uploads under way, by handle.
         self.starting_run = threading.Lock()
         self._engine: Engine | None = None

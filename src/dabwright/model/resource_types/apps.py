@@ -17,6 +17,8 @@ from dabwright.model.resource_types.row import (
     fields,
 )
 
+_INSTANCES = ("compute_min_instances", "compute_max_instances")  # They must be set together.
+
 ROWS = (
     ResourceType(
         "apps",
@@ -44,12 +46,11 @@ ROWS = (
                 "user_api_scopes",
                 "compute_size",
                 "forward_user_access_token",
-                "compute_min_instances",
-                "compute_max_instances",
+                *_INSTANCES,
                 "git_repository",
                 "telemetry_export_destinations",
             ),
-            mask=Mask("updatable", in_body=True),
+            mask=Mask("fields", in_body=True, groups={",".join(_INSTANCES): _INSTANCES}),
             switch=Switch("POST 2.0/apps/{id}/start", "POST 2.0/apps/{id}/stop"),
             unsent=("source_code_path", "git_source", "config"),  # They go with a deployment of its code.
             creator="creator",
@@ -60,6 +61,14 @@ ROWS = (
             FieldRule("server_default", "lifecycle", why="without lifecycle.started, it may run or not"),
             FieldRule("ignore_remote", "source_code_path", "git_source", why="`run` deploys code too"),
             FieldRule("ignore_remote", "space", why="an update does not take it"),
+            FieldRule("ignore_remote", "resources.*.uc_securable.securable_kind", why="the workspace sets it"),
+            FieldRule(
+                "write_only",
+                "config.env.*.value",
+                "config.env.*.value_from",
+                "git_repository.caller_credential_id",
+                why="a read leaves them out",
+            ),
         ),
         page="apps/{id}",
         terraform=Terraform(id="name", access_prefix="app"),

@@ -82,6 +82,7 @@ ROWS = (
         drift=(
             *_stored_at("storage_root"),
             FieldRule("server_default", "secret_storage", why="the workspace chooses it"),
+            FieldRule("server_default", "properties.owner", value="root", why="a schema that SQL made has it"),
             _MANAGED_PROPERTIES,
         ),
         page=_EXPLORER,

@@ -26,6 +26,18 @@ MACHINES = (
     "enable_local_disk_encryption",
 )
 
+
+def single_node_rules(cluster: str = "") -> tuple[FieldRule, ...]:
+    why = "`is_single_node` adds it"
+    return (
+        FieldRule("server_default", f"{cluster}spark_conf.spark.master", why=why),
+        FieldRule(
+            "server_default", f"{cluster}spark_conf.spark.databricks.cluster.profile", value="singleNode", why=why
+        ),
+        FieldRule("server_default", f"{cluster}custom_tags.ResourceClass", value="SingleNode", why=why),
+    )
+
+
 _CLOUD_TAGS = Tagging(("custom_tags",), on_cloud=True)
 _CLOUD_DEFAULTS = FieldRule("ignore_remote", *CLOUDS, why="the workspace fills in its cloud's")
 _LEFT_AS_IT_IS = FieldRule("server_default", "lifecycle", why="without lifecycle.started, it may run or not")
@@ -74,10 +86,12 @@ ROWS = (
             ),
             switch=Switch("POST 2.1/clusters/start", "POST 2.1/clusters/delete"),
             gone=_GONE,
+            gone_says="Cannot access cluster",  # A workspace purges one that has been off for 30 days.
         ),
         drift=(
             FieldRule("server_default", *MACHINES, why="they follow from the node type, the pool or the workspace"),
             FieldRule("server_default", "single_user_name", why="a dedicated cluster is its creator's"),
+            *single_node_rules(),
             _LEFT_AS_IT_IS,
             _CLOUD_DEFAULTS,
         ),

@@ -11,11 +11,13 @@ from dabwright.model.resource_types.row import (
     ResourceType,
     Rest,
     Terraform,
+    below,
     fields,
 )
 
 _LEVELS = ("CAN_CREATE", "CAN_USE", "CAN_MANAGE")
 _PARENT = {"parent": "str!", "replace_existing": "bool"}
+_ENDPOINTS = "default_endpoint_settings"
 _BY_NAME = Terraform(id="name")
 
 ROWS = (
@@ -50,7 +52,11 @@ ROWS = (
             id="projects/{project_id}",
             listing=Listing("2.0/postgres/projects", "projects", paged_by="page_size"),
             envelope=Envelope(create="spec", update="spec", in_effect="status"),
-            mask=Mask("changed"),
+            mask=Mask(
+                "leaves",
+                groups={f"{_ENDPOINTS}.suspension": below(_ENDPOINTS, "no_suspension", "suspend_timeout_duration")},
+                clears=False,
+            ),
             wait=Operation("GET 2.0/postgres/{id}"),
             create_query=("project_id",),
             delete_query={"purge_on_delete": "purge"},

@@ -1,6 +1,6 @@
 """Jobs, their runs, and pipelines."""
 
-from dabwright.model.resource_types.compute import CLOUDS, MACHINES
+from dabwright.model.resource_types.compute import CLOUDS, MACHINES, single_node_rules
 from dabwright.model.resource_types.row import (
     CatalogUse,
     Envelope,
@@ -83,6 +83,8 @@ ROWS = (
             ),
             FieldRule("ignore_remote", *below("*.new_cluster", *CLOUDS), why="the workspace fills in its cloud's"),
             FieldRule("write_only", "*.new_cluster.apply_policy_default_values", why="it is applied, and not kept"),
+            *single_node_rules("*.new_cluster."),
+            FieldRule("write_only", "trigger*.table_update.condition", why="a read leaves it out"),
             *(
                 FieldRule("keyed", field, value=_JOB_LISTS[field].key, why="their order means nothing")
                 for field in ("tasks", "job_clusters", "environments", "parameters")
@@ -154,6 +156,9 @@ ROWS = (
             ),
             FieldRule("server_default", "storage", why="a pipeline with no catalog gets a folder in DBFS"),
             FieldRule("server_default", "event_log.catalog", "event_log.schema", why="they default to the pipeline's"),
+            FieldRule(
+                "server_default", "configuration.spark.sql.ansi.enabled", value="true", why="the workspace adds it"
+            ),
             FieldRule(
                 "server_default",
                 *below("clusters.*", "node_type_id", "driver_node_type_id", "enable_local_disk_encryption"),

@@ -114,6 +114,17 @@ class Grants(_Record):
     securable: str  # Its name in the Grants API.
 
     part = "grants"
+    enum = "catalog.Privilege"
+    everything = "ALL_PRIVILEGES"
+    # Granting `everything` does not give these, and revoking it does not take them.
+    beyond_everything = ("EXTERNAL_USE_LOCATION", "EXTERNAL_USE_SCHEMA", "MANAGE", "READ_METADATA")
+    # The API takes these, and the SDK's list lacks them.
+    unlisted = ("CREATE_MODEL_VERSION", "CREATE_SECRET", "READ_SECRET", "REFERENCE_SECRET", "WRITE_SECRET")
+
+    @staticmethod
+    def stored_form(privilege: str) -> str:
+        """The API also takes SQL's spelling, such as `use schema`."""
+        return privilege if "${" in privilege else privilege.upper().replace(" ", "_")
 
 
 # How it is deployed.
@@ -136,10 +147,12 @@ class Envelope(_Record):
 
 
 class Mask(_Record):
-    """The `update_mask` of an update: the fields that changed, `update_takes`, or `*`."""
+    """The `update_mask` of an update: the innermost fields that changed, the top-level ones that did, or `*`."""
 
-    covers: Literal["changed", "updatable", "everything"]
+    covers: Literal["leaves", "fields", "everything"]
     in_body: bool = False
+    groups: Mapping[str, tuple[str, ...]] = {}  # What the mask must say in place of any of these fields.
+    clears: bool = True  # A field that it names and the body lacks gets its default. Otherwise that is refused.
 
 
 class Until(_Record):
@@ -189,6 +202,7 @@ class Rest(_Record):
     read_as: Mapping[str, str] = {}  # Fields of an answer that go by another name in the state.
     aliases: Mapping[str, str] = {}  # The names by which a bundle knows fields of the state.
     gone: Mapping[str, tuple[str, ...]] = {}  # Values by which a read shows that it is deleted. None listed is any.
+    gone_says: str = ""  # The start of an error's message by which a read, of its access too, shows the same.
     frees_id_with: str = ""  # Unless this setting is true, the id stays taken for days after a delete.
     creator: str = "creator_user_name"
     mark: tuple[str, ...] = ()  # The field that ties it to one bundle.

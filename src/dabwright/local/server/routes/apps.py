@@ -28,7 +28,7 @@ def create(request: Request) -> JsonObject:
     if APP.find(request.store, name):
         raise taken(f"An app with the name {name} already exists.", 409)
     client_id = str(uuid.uuid4())
-    app = _DEFAULTS | without(request.json, *_NOT_STORED, *_OWN)
+    app = _DEFAULTS | _as_stored(without(request.json, *_NOT_STORED, *_OWN))
     app |= {"name": name, "id": client_id, "creator": request.user, "create_time": timestamp()}
     app |= {"service_principal_client_id": client_id, "service_principal_id": numeric_id()}
     app |= {"service_principal_name": f"app-{name}", "url": f"{request.workspace.credentials.host}/apps/{name}"}
@@ -40,7 +40,10 @@ def create(request: Request) -> JsonObject:
 @routes(f"POST {_API}/*/update")
 def update(request: Request, name: str) -> JsonObject:
     mask = [field.strip() for field in request.text("update_mask").split(",")]
-    _change(request, name, request.part("app", "apps.App"), mask)
+    given = request.part("app", "apps.App")
+    if "source_code_path" in given and "active_deployment" in get(request, name):
+        raise ApiError("deployment_source.source_code_path cannot be set on UpdateApp.")
+    _change(request, name, given, mask)
     return get_update(request, name)
 
 
@@ -75,6 +78,8 @@ def deploy(request: Request, name: str) -> JsonObject:
         app["default_source_code_path"] = source
     status = {"state": "SUCCEEDED", "message": _RECORDED}
     deployment = request.json | {"deployment_id": hex_id(32), "status": status, "create_time": timestamp()}
+    if "env_vars" in deployment:
+        deployment["env_vars"] = [only(it, "name") for it in request.part("env_vars", "[apps.EnvVar]")]
     running = {"state": "RUNNING", "message": _RECORDED}
     APP.put(request, name, app | {"active_deployment": deployment, "app_status": running})
     return deployment
@@ -102,8 +107,16 @@ def delete(request: Request, name: str) -> JsonObject:
 
 def _change(request: Request, name: str, given: JsonObject, mask: list[str]) -> None:
     fields = [field for field in mask if field not in (*_OWN, *_NOT_STORED) and not field.startswith("~")]
-    app = _DEFAULTS | without(APP.get(request.store, name).body, *fields) | only(given, *fields)
+    app = _DEFAULTS | without(APP.get(request.store, name).body, *fields) | _as_stored(only(given, *fields))
     APP.put(request, name, app | {"update_time": timestamp(), "updater": request.user})
+
+
+def _as_stored(given: JsonObject) -> JsonObject:
+    given.get("git_repository", {}).pop("caller_credential_id", None)
+    for resource in given.get("resources", ()):
+        if resource.get("uc_securable", {}).get("securable_type") == "TABLE":
+            resource["uc_securable"]["securable_kind"] = "TABLE_DELTA"
+    return given
 
 
 def _set_compute(request: Request, app: JsonObject, state: str, next_state: str) -> JsonObject:

@@ -17,7 +17,7 @@ from dabwright.local.server.routing import ApiError, Request, Routes, listing, r
 from dabwright.local.server.store import Row
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.resource_types import RESOURCE_TYPES
-from dabwright.model.resource_types.row import ResourceType, Rest
+from dabwright.model.resource_types.row import Grants, ResourceType, Rest
 from dabwright.model.schema import type_named
 
 routes = Routes()
@@ -51,6 +51,8 @@ class Securables(Service):
         }
 
     def edited(self, request: Request, row: Row, body: JsonObject) -> JsonObject:
+        if not request.json:
+            raise ApiError("Nothing to update.")
         if new_name := request.text("new_name", ""):
             body["name"] = self.checked_name(new_name)
         return self.move(request, row, body)
@@ -68,6 +70,8 @@ class Securables(Service):
     def save(self, request: Request, body: JsonObject) -> JsonObject:
         full_name = self.api.id.format_map(body)
         body = body | {"full_name": full_name, "updated_at": now(), "updated_by": request.user}
+        if "storage_root" in body:
+            body["storage_root"] = body["storage_root"].rstrip("/")
         self.kind.put(request, full_name, body, full_name.rpartition(".")[0])
         return body
 
@@ -191,10 +195,12 @@ def change_grants(request: Request, securable_type: str, full_name: str) -> Json
     grants = request.store.access(row) or {}
     for change in request.part("changes", "[catalog.PermissionsChange]"):
         principal = required(change, "principal")
-        added, removed = ({name.upper().replace(" ", "_") for name in change.get(key, ())} for key in ("add", "remove"))
+        added, removed = (set(map(Grants.stored_form, change.get(key, ()))) for key in ("add", "remove"))
         if added & removed:
             raise ApiError(f"A privilege of {principal} is both added and removed.")
-        kept = set() if "ALL_PRIVILEGES" in removed else set(grants.get(principal, ())) - removed
+        kept = set(grants.get(principal, ())) - removed
+        if Grants.everything in removed:
+            kept &= set(Grants.beyond_everything)
         grants[principal] = sorted(kept | added)
     request.store.set_access(row, {principal: held for principal, held in grants.items() if held})
     return get_grants(request, securable_type, full_name)

@@ -19,6 +19,10 @@ _RUNTIMES = {
     "16.4.x-scala2.12": "16.4 LTS (includes Apache Spark 3.5.2, Scala 2.12)",
 }
 _SIZE = ("num_workers", "autoscale")
+_SINGLE_NODE = {
+    "spark_conf": {"spark.databricks.cluster.profile": "singleNode", "spark.master": "local[*, 4]"},
+    "custom_tags": {"ResourceClass": "SingleNode"},
+}
 
 
 @routes("POST /api/2.1/clusters/create", "compute.ClusterSpec")
@@ -99,6 +103,8 @@ class _Pools(Service):
 
 def with_server_defaults(machines: JsonObject, spot: str = "SPOT_WITH_FALLBACK") -> JsonObject:
     """What a workspace adds to any cluster or pool. The name of the node type tells the cloud."""
+    if machines.get("is_single_node"):
+        machines = machines | {field: added | machines.get(field, {}) for field, added in _SINGLE_NODE.items()}
     node_type = machines.get("node_type_id", "")
     if node_type.startswith("Standard_"):
         return {"enable_elastic_disk": True, "azure_attributes": {"availability": "ON_DEMAND_AZURE"}, **machines}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import posixpath
+import time
 import uuid
 
 from dabwright.local.server import file_tree
@@ -18,6 +19,7 @@ _DASHBOARDS = "/api/2.0/lakeview/dashboards"
 _ALERTS = "/api/2.0/alerts"
 _PUBLISHED = "~published"
 _FILE = "~file"
+_LAG = "~lag"  # What a read still gives after a write.
 _ALERT_OWN = ("id", "create_time", "owner_user_name", "lifecycle_state", _FILE)
 
 
@@ -40,7 +42,13 @@ def update_dashboard(request: Request, id: str) -> JsonObject:
 
 @routes(f"GET {_DASHBOARDS}/*")
 def get_dashboard(request: Request, id: str) -> JsonObject:
-    return shown(DASHBOARD.get(request.store, id))
+    row = DASHBOARD.get(request.store, id)
+    lag = row.body.get(_LAG)
+    if not lag or lag["until"] <= time.time():
+        return shown(row)
+    if "etag" not in lag["dashboard"]:
+        raise missing(f"Unable to find dashboard {id}.")
+    return shown(row._replace(body=lag["dashboard"]))
 
 
 @routes(f"DELETE {_DASHBOARDS}/*")
@@ -131,12 +139,15 @@ def _file_in(folder: str, display_name: str, extension: str) -> str:
 def _save_dashboard(request: Request, dashboard: JsonObject) -> JsonObject:
     id, path = dashboard["dashboard_id"], _file_in(dashboard["parent_path"], dashboard["display_name"], ".lvdash.json")
     file_tree.place(request, "DASHBOARD", id, path, dashboard.get("path", ""))
-    dashboard = dashboard | only(request.json, "warehouse_id")
+    earlier = without(dashboard, _LAG)
+    dashboard = earlier | only(request.json, "warehouse_id")
+    if seconds := request.workspace.lag_seconds:
+        dashboard[_LAG] = {"until": time.time() + seconds, "dashboard": earlier}
     dashboard |= {"path": path, "etag": str(numeric_id()), "update_time": timestamp()}
     if text := request.text("serialized_dashboard", ""):
         dashboard["serialized_dashboard"] = _rewritten(request, text)
     DASHBOARD.put(request, id, dashboard)
-    return get_dashboard(request, id)
+    return shown(DASHBOARD.get(request.store, id))
 
 
 def _rewritten(request: Request, text: str) -> str:

@@ -152,14 +152,20 @@ class Service:
         return without(body, *self.type.patterns("write_only"), *(key for key in body if key.startswith("~")))
 
     def _masked(self, request: Request, body: JsonObject, given: JsonObject) -> JsonObject:
-        envelope = self.api.envelope.update
+        envelope, mask = self.api.envelope.update, self.api.mask
+        assert mask
         for written in request.text("update_mask").split(","):
             if written.strip() in ("*", envelope):
                 return body | given
-            path = tuple(written.strip().removeprefix(f"{envelope}.").split("."))
-            if not written.strip().startswith(envelope) or not type_named(self.shape).at(*path):
-                raise ApiError(f"update_mask names {written}, which cannot be updated.")
-            body = _with(body, path, value_at(given, path))
+            name = written.strip().removeprefix(f"{envelope}.")
+            paths = [tuple(it.split(".")) for it in mask.groups.get(name, (name,))]
+            is_known = type_named(self.shape).at(*paths[0]) and not any(name in it for it in mask.groups.values())
+            if not (is_known and written.strip().startswith(envelope)):
+                raise ApiError(f"Unknown field path in update_mask: '{written}'")
+            if not mask.clears and all(value_at(given, path) is None for path in paths):
+                raise ApiError(f"update_mask names {written}, which the request lacks.")
+            for path in paths:
+                body = _with(body, path, value_at(given, path))
         return body
 
     def _answer(self, request: Request, id: str, response: JsonObject) -> JsonObject:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from dabwright.local.server.objects import JOB, now, numeric_id
@@ -94,6 +95,7 @@ def _save(request: Request, job: JsonObject, given: JsonObject) -> None:
     for field in ("schedule", "trigger", "continuous"):
         if field in settings:
             settings[field].setdefault("pause_status", "UNPAUSED")
+    settings.get("trigger", {}).get("table_update", {}).pop("condition", None)
     for holder in settings.get("job_clusters", ()):
         _fill_cluster(request, holder)
     for task in settings.get("tasks", ()):
@@ -114,7 +116,13 @@ def _check(settings: JsonObject) -> None:
     if flaw := task_graph_flaw(needs):
         raise ApiError(flaw)
     for task in tasks:
-        cluster_key = task.get("for_each_task", {}).get("task", task).get("job_cluster_key")
+        work = task.get("for_each_task", {}).get("task", task)
+        script = work.get("spark_python_task", {})
+        if script.get("source") != "GIT" and not re.match(r"/|\w+:/|\{\{", file := script.get("python_file", "/")):
+            raise ApiError(f"Invalid python file reference: {file}")
+        if "sql_task" in work and work.get("libraries"):
+            raise ApiError(f"Task {task['task_key']} is a SQL task, which cannot have libraries.")
+        cluster_key = work.get("job_cluster_key")
         if cluster_key and cluster_key not in cluster_keys:
             raise ApiError(f"Job cluster '{cluster_key}' is not defined in field 'job_clusters'.")
 

@@ -123,9 +123,11 @@ def _updates(request: Request, pipeline_id: str) -> list[Row]:
 
 
 def _spec(request: Request, pipeline_id: str) -> JsonObject:
-    spec = without(request.json, *_NOT_STORED, *_BESIDE_THE_SPEC) | {"id": pipeline_id}
+    spec: JsonObject = without(request.json, *_NOT_STORED, *_BESIDE_THE_SPEC) | {"id": pipeline_id}
     if not spec.get("catalog") and not spec.get("storage"):
         spec["storage"] = f"dbfs:/pipelines/{pipeline_id}"
+    if spec.get("serverless") and spec.get("catalog"):
+        spec["configuration"] = {"spark.sql.ansi.enabled": "true", **spec.get("configuration", {})}
     return spec
 
 

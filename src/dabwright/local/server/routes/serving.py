@@ -42,7 +42,9 @@ def update_notifications(request: Request, name: str) -> JsonObject:
 @routes(f"PATCH {_API}/*/telemetry-config")
 def update_telemetry(request: Request, name: str) -> JsonObject:
     _idle(request, name)
-    _replace(request, name, "telemetry_config", _telemetry(request).get("telemetry_config"))
+    given = request.part("telemetry_config", "{any}")
+    if not given or only(given, "table_names", "telemetry_profile_id"):
+        _replace(request, name, "telemetry_config", _telemetry(request).get("telemetry_config"))
     return get(request, name)
 
 
