@@ -28,7 +28,7 @@ from dabwright.model.scalars import format_scalar
 from dabwright.model.secrets import mask, secrets_in
 from dabwright.model.tree import Node, Resource, Substitution
 from dabwright.reports.diagnostic_text import DiagnosticText, grouped
-from dabwright.resolve.steps import resolve_without_code
+from dabwright.resolve.steps import fault_finder, resolve_without_code
 from dabwright.sources.patching import patch
 from dabwright.standards.enforcement import Enforcement
 
@@ -74,7 +74,7 @@ class _Session:
             node = Node.of(fields, Layer("python"))
             self._trace_presets(Resource(type_name, key, node))
         self._bundle.config.attach("resources", Node.of({type_name: {key: node}}))
-        self._enforcement.fill()
+        self._enforcement.fill(fault_finder(self._bundle))
         self._enforcement.check()
         _raise_errors(self._bundle)
         filled: JsonObject = node.plain()

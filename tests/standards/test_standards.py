@@ -121,9 +121,9 @@ def test_clusters_are_found_wherever_they_are_declared(under):
     etl = job(tasks=[{"task_key": "own", "new_cluster": CLUSTER, **WORK}, loop(new_cluster=CLUSTER)])
     bundle = under({"for": "job_clusters", "path": "policy_id", "required": True}, etl)
     assert [it.paths[0].removeprefix("resources.jobs.etl.") for it in found(bundle, "standard/")] == [
-        "job_clusters[0].new_cluster.policy_id",
-        "tasks[0].for_each_task.task.new_cluster.policy_id",
-        "tasks[1].new_cluster.policy_id",
+        "job_clusters[main].new_cluster.policy_id",
+        "tasks[each].for_each_task.task.new_cluster.policy_id",
+        "tasks[own].new_cluster.policy_id",
     ]
 
 

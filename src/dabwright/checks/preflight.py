@@ -22,7 +22,7 @@ from dabwright.model.references import (
     has_reference,
 )
 from dabwright.model.schema import Type, type_named
-from dabwright.model.tree import Node
+from dabwright.model.tree import KeyPath, Node
 
 # Documents with a syntax of their own.
 _OPAQUE = ("serialized_dashboard", "serialized_space", "query_text", "definition", "policy_family_definition_overrides")
@@ -55,6 +55,18 @@ def run_preflight(bundle: Bundle) -> None:
     check_unique_names(scope)
     check_files(scope)
     check_production(bundle)
+
+
+def inspect_field(scope: Scope, path: KeyPath, holder: Node, key: str) -> Type:
+    """Run the rules that can see one field of the map at a path in the current resource. Returns the field's type."""
+    place = _resource_types()[scope.resource.type]
+    for step in path:
+        place = place[step if isinstance(step, str) else ""]
+    for rule in place.rules:
+        rule(scope, holder)
+    fields = (key, "tasks") if key == "git_source" else (key,)
+    _visit(scope, [(field, holder.value[field]) for field in fields if field in holder.value], place)
+    return place[key].expected
 
 
 def check_ids(bundle: Bundle) -> None:

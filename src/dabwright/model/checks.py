@@ -246,7 +246,9 @@ POLICY_FIT = _check("policy-fit", WARNING, "A policy rule whose effect on this k
 RUNTIME_ALIAS = _check("runtime-alias", WARNING, "An `auto:` runtime on a cluster. Only a policy can name one.")
 UNMATCHED_NAME = _check("unmatched-name", WARNING, "A target or variable in `dabwright.yml` that the bundle lacks.")
 EXPIRED_WAIVER = _check("expired-waiver", WARNING, "A waiver past its `until` date. It no longer applies.")
-UNUSED_WAIVER = _check("unused-waiver", WARNING, "A waiver that excuses nothing.")
+EXPIRING_WAIVER = _check("expiring-waiver", RECOMMENDATION, "A waiver that ends within two weeks.")
+UNUSED_BASELINE = _check("unused-baseline", RECOMMENDATION, "An entry of the baseline whose finding is gone.")
+UNUSED_WAIVER = _check("unused-waiver", WARNING, "A waiver that excuses nothing in any target.")
 UNSCOPED_WAIVER = _check(
     "unscoped-waiver", RECOMMENDATION, "An inherited waiver that names no bundle, and no resource of this one."
 )

@@ -7,16 +7,27 @@ from collections.abc import Iterable
 
 from dabwright.model.tree import KeyPath, PathStep
 
-_STEP = r"""\[(\d+)\]|\[(['"])(.*?)\2\]|([^.\[\]]+)"""
+_STEP = r"""\[(\d+)\]|\[(['"])(.*?)\2\]|\[([^\[\]]+)\]|([^.\[\]]+)"""
+
+
+class ItemKey(str):
+    """A step that names an item of a list by its key, as in `tasks[load]`."""
 
 
 def format_path(path: Iterable[PathStep]) -> str:
-    return "".join(f"[{step}]" if type(step) is int else f".{step}" for step in path).removeprefix(".")
+    return "".join(map(_formatted, path)).removeprefix(".")
 
 
 def parse_path(text: str) -> KeyPath:
     """Split at dots and brackets. A key that holds a dot is written `['spark.master']`."""
-    return tuple(int(index) if index else quoted or key for index, _, quoted, key in re.findall(_STEP, text))
+    steps = re.findall(_STEP, text)
+    return tuple(int(index) if index else key or ItemKey(quoted or named) for index, _, quoted, named, key in steps)
+
+
+def _formatted(step: PathStep) -> str:
+    if type(step) is ItemKey and step.isdecimal():
+        return f"['{step}']"
+    return f"[{step}]" if type(step) in (int, ItemKey) else f".{step}"
 
 
 def last_key(path: KeyPath) -> str:

@@ -7,6 +7,7 @@ from functools import cache
 
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import KeyedList
+from dabwright.model.tree import Node
 
 _GRANTS = {"grants": KeyedList("principal")}
 _KEYED_LISTS = {name: row.keyed_lists for name, row in RESOURCE_TYPES.items() if row.keyed_lists}
@@ -15,6 +16,14 @@ _KEYED_LISTS = {name: row.keyed_lists for name, row in RESOURCE_TYPES.items() if
 KEY_FIELDS = tuple(dict.fromkeys(it.key for lists in (*_KEYED_LISTS.values(), _GRANTS) for it in lists.values()))
 # What a person would call an item, in a list with no key too.
 NAMING_FIELDS = (*KEY_FIELDS, "key", "user_name", "group_name", "service_principal_name", "metric")
+
+
+def item_key(item: Node) -> str:
+    if type(item.value) is dict:
+        for field in NAMING_FIELDS:
+            if field in item.value and (key := item.text(field)):
+                return key
+    return ""
 
 
 def keyed_lists(type_name: str) -> Mapping[str, KeyedList]:

@@ -7,6 +7,8 @@ from datetime import date
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
+from dabwright.model.diagnostics import Diagnostic
+from dabwright.model.rule import Objection
 from dabwright.model.tree import KeyPath, Node, Resource
 
 
@@ -18,7 +20,11 @@ class Waiver(NamedTuple):
 
     @property
     def expired(self) -> bool:
-        return bool(self.until) and date.fromisoformat(self.until) < date.today()
+        return bool(self.until) and self.days_left < 0
+
+    @property
+    def days_left(self) -> int:
+        return (date.fromisoformat(self.until) - date.today()).days
 
     def __str__(self) -> str:
         return f"{self.reason} (until {self.until})" if self.until else self.reason
@@ -33,18 +39,23 @@ def waived_pattern(node: Node) -> str:
 
 
 class Subject(NamedTuple):
-    """A resource, task or cluster that a standard is for."""
+    """A resource, task, cluster or target that a standard is for."""
 
     resource: Resource
     path: KeyPath
     node: Node
+    cut_short: bool = False  # The node is a reference that stands for a block on the standard's path.
 
 
 class Touch(NamedTuple):
     resource: Resource
     path: KeyPath
-    status: Literal["filled", "met", "waived", "broken", "not-checked"]
+    status: Literal["filled", "met", "waived", "baselined", "broken", "not-checked"]
     waiver: Waiver | None = None
+    # Of a finding: the value, if it is set, and the rule that it breaks.
+    node: Node | None = None
+    objection: Objection | None = None
+    diagnostic: Diagnostic | None = None
 
 
 class StandardOutcome:
@@ -61,18 +72,18 @@ class StandardOutcome:
         self.notable: dict[KeyPath, Touch] = {}  # What is waived, broken or not checked.
 
     @property
-    def status(self) -> Literal["met", "waived", "broken", "not-checked", "not-applicable"]:
+    def status(self) -> Literal["met", "waived", "baselined", "broken", "not-checked", "not-applicable"]:
         seen = {touch.status for touch in self.notable.values()}
-        for status in ("broken", "waived", "not-checked"):
+        for status in ("broken", "baselined", "waived", "not-checked"):
             if status in seen:
                 return status
-        return "met" if self.subjects else "not-applicable"
+        return "met" if self.subjects or self.filled else "not-applicable"
 
     def touches(self) -> Iterator[Touch]:
         """Every place that the standard looked at: its exceptions, what it filled in, then the rest."""
         touches = dict(self.notable)
-        for resource, path, _ in self.filled:
+        for resource, path, *_ in self.filled:
             touches.setdefault(path + self.filled_path, Touch(resource, path + self.filled_path, "filled"))
-        for resource, path, _ in self.subjects:
+        for resource, path, *_ in self.subjects:
             touches.setdefault(path + self.path, Touch(resource, path + self.path, "met"))
         return iter(touches.values())

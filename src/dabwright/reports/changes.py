@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dabwright.model.bundle import WORKSPACE_FOLDERS, WORKSPACE_PATHS, Bundle
+from dabwright.model.list_keys import item_key
 from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.plain_data import map_text
 from dabwright.model.references import variable_in
 from dabwright.model.secrets import MASK, looks_secret
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.evaluation import DEFAULTS_FLAG
-from dabwright.reports.provenance import Origin, effective_config, is_filled_by_variable, item_key, origin_of
+from dabwright.reports.provenance import Origin, effective_config, is_filled_by_variable, origin_of
 
 # What reaches a deploy besides the resources. Presets, variables and the like show in what they change.
 _SECTIONS = ("artifacts", "sync")

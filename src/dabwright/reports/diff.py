@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle
+from dabwright.model.list_keys import item_key
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.model.wording import abridged
@@ -13,7 +14,7 @@ from dabwright.policies.cost import Pricing, Span
 from dabwright.policies.effective import effective_clusters
 from dabwright.reports.changes import Blame, Change, Side, changes_between
 from dabwright.reports.diagnostic_text import display_path
-from dabwright.reports.provenance import WRITTEN_KINDS, Origin, item_key
+from dabwright.reports.provenance import WRITTEN_KINDS, Origin
 from dabwright.reports.validation import Validation
 
 _FREE = Span(0, 0)
@@ -95,7 +96,7 @@ def _waivers(bundle: Bundle | None, *, in_base: bool) -> dict[tuple[Layer, str],
         return {}
     found = {}
     for outcome in bundle.standards:
-        for resource, _, status, waiver in outcome.notable.values():
+        for resource, _, status, waiver, *_ in outcome.notable.values():
             if waiver and status == "waived":
                 origin = Origin(Layer("waiver of", outcome.name), waiver.node.location)
                 found[Layer("standard", outcome.name), f"{resource.type}.{resource.key}"] = Blame(origin, in_base)

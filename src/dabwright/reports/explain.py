@@ -8,6 +8,8 @@ from typing import NamedTuple
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.model.key_paths import format_path, parse_path
+from dabwright.model.list_keys import item_key
+from dabwright.model.path_patterns import is_pattern, named_steps, select
 from dabwright.model.references import REFERENCE, variable_in
 from dabwright.model.schema import type_at
 from dabwright.model.tree import KeyPath, Node, PathStep
@@ -17,7 +19,6 @@ from dabwright.reports.provenance import (
     Setting,
     effective_config,
     is_filled_by_variable,
-    item_key,
     origin_of,
     references_behind,
     settings_of,
@@ -61,7 +62,7 @@ def explain(bundle: Bundle, subject: str) -> Explanation:
         if name.startswith(prefix):
             return _standard(bundle, config, name.removeprefix(prefix))
     if (path := _full_path(config, parse_path(name))) is not None:
-        return _value(config, _located(config, path))
+        return _matches(config, path) if any(map(is_pattern, path)) else _value(config, _located(config, path))
     if name in standards:
         return _standard(bundle, config, name)
     if found := _layer(config, name):
@@ -76,11 +77,7 @@ def explain(bundle: Bundle, subject: str) -> Explanation:
 
 def named_path(config: Node, path: KeyPath) -> str:
     """A path with keys in place of positions, as in `jobs.etl.tasks[load]`. `explain` takes it back."""
-    text, node = "", config
-    for step in path:
-        node = node.get(step) or Node(None)
-        text += f"[{item_key(node) or step}]" if type(step) is int else f".{step}"
-    return text.removeprefix(".").removeprefix("resources.")
+    return format_path(named_steps(config, path)).removeprefix("resources.")
 
 
 def _full_path(config: Node, steps: KeyPath) -> KeyPath | None:
@@ -114,7 +111,7 @@ def _located(config: Node, steps: KeyPath) -> KeyPath:
         known = {**node.entries(), **(node.removed or {})}
         for taken in range(len(rest), 0, -1):
             step = rest[0] if taken == 1 else ".".join(map(str, rest[:taken]))
-            step = keys.get(str(step), step) if type(step) is str else step
+            step = keys.get(str(step), step) if isinstance(step, str) else step
             if step in known or node.get(step):
                 break
         else:
@@ -122,6 +119,19 @@ def _located(config: Node, steps: KeyPath) -> KeyPath:
         path.append(step)
         node, rest = node.get(step) or Node(None), rest[taken:]
     return tuple(path)
+
+
+def _matches(config: Node, pattern: KeyPath) -> Explanation:
+    """Each place that a pattern names. Its last steps may be one key with dots in it."""
+    for end in range(len(pattern) - 1, 0, -1):
+        last = pattern[end] if end == len(pattern) - 1 else ".".join(map(str, pattern[end:]))
+        if found := select(config, (*pattern[:end], last)):
+            if len(found) == 1:
+                return _value(config, found[0][0])
+            uses = [Use(path, "set", origin_of(node).label) for path, node in found]
+            return Explanation("pattern", format_path(pattern).removeprefix("resources."), config, uses=uses)
+    hint = "name one resource to see what it has."
+    raise failure("unknown-subject", f"nothing matches {format_path(pattern)}", hint=hint)
 
 
 def _absent(config: Node, path: KeyPath, rest: list[PathStep], known: list[str]) -> KeyPath:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.list_keys import NAMING_FIELDS
+from dabwright.model.list_keys import item_key
 from dabwright.model.origins import Layer, Location
 from dabwright.model.references import variable_in
 from dabwright.model.tree import KeyPath, Node, PathStep
@@ -60,10 +60,6 @@ def _grafted(node: Node, grafts: list[tuple[KeyPath, Node]]) -> Node:
     for step, inner in below.items():
         children[step] = _grafted(children[step], inner)
     return node.holding(children)
-
-
-def item_key(item: Node) -> str:
-    return next((key for field in NAMING_FIELDS if (key := item.text(field))), "") if type(item.value) is dict else ""
 
 
 def origin_of(node: Node, holder: Node | None = None, inside: KeyPath = ()) -> Origin:

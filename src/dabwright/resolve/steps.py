@@ -46,6 +46,7 @@ from dabwright.standards.steps import StandardSteps, load_settings
 
 if TYPE_CHECKING:
     from dabwright.client.http import Client
+    from dabwright.standards.filling import FindFaults
 
 Stage = list[Callable[[Bundle], None]]
 Connect = Callable[[Bundle], Facts]
@@ -82,6 +83,9 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
     if bundle.dbx:
         yield [bundle.dbx.add_workflows]  # Adds a lookup variable for each name, so it precedes the values.
     yield [official.check_settings, sync_paths.find_sync_root, variables.assign_values]
+    standards = StandardSteps(fault_finder, partial(resolve_neighbour, bundle.root, user=bundle.options.user))
+    if in_full:
+        yield [standards.fill_target]  # What a standard gives the target's own settings is resolved with them.
     yield [partial(_take_facts, connect=connect)]  # The target names the workspace. Nothing is asked of it earlier.
     yield [workspace.record_user, workspace.record_git, workspace.default_paths]  # What references can name.
     yield [variables.run_lookups]
@@ -121,7 +125,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
         return
 
     # Python code, with the standards' values before the mutators, which see them.
-    console, standards = in_full.console, StandardSteps()
+    console = in_full.console
     has_python = bundle.config.get("python") or {"python", "pydabs"} & bundle.config.entries("experimental").keys()
     if has_python:
         from dabwright.resolve import python_code
@@ -129,8 +133,8 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
         yield [partial(python_code.load_resources, console=console, then=prepare)]
     if bundle.settings.entries("standards"):
         yield [standards.fill]  # Sets `standards`.
-        # A pool or a schedule that a standard filled in is treated like a written one.
-        yield [_on_all(_in_turn(clusters.fix_up_clusters, presets.set_pause_statuses))]
+        # A pool, a schedule or a permission that a standard filled in is treated like a written one.
+        yield [_on_all(_in_turn(clusters.fix_up_clusters, presets.set_pause_statuses, permissions.add_deployer))]
     if has_python:
         # Presets, defaults and the bundle's permissions are not applied twice.
         yield [partial(python_code.apply_mutators, console=console, then=_in_turn(tidy, permissions.add_deployer))]
@@ -211,6 +215,12 @@ def _in_turn(*steps: ResourceStep) -> ResourceStep:
 
 def _on_all(step: ResourceStep) -> Callable[[Bundle], None]:
     return lambda bundle: step(bundle, list(bundle.resources()))
+
+
+def fault_finder(bundle: Bundle) -> FindFaults:
+    from dabwright.checks.filled import Faults
+
+    return Faults(bundle)
 
 
 def _take_facts(bundle: Bundle, connect: Connect) -> None:

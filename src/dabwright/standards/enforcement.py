@@ -2,87 +2,184 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Note, diagnose
+from dabwright.model.checks import INCOMPLETE, MISSING_FIELD
+from dabwright.model.diagnostics import ERROR, DabwrightError, Note
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Layer
 from dabwright.model.outcomes import StandardOutcome, Subject, Touch
-from dabwright.model.rule import Demand, Objection, Rule
+from dabwright.model.rule import RULE_KINDS, Objection, Rule
 from dabwright.model.schema import type_named
-from dabwright.model.tree import KeyPath, Node
-from dabwright.policies.places import comes_from_identity, edit_hint, enclosing_variable, is_built_in, nearest_written
+from dabwright.model.tree import KeyPath, Node, Resource
+from dabwright.policies.places import comes_from_identity, is_built_in
 from dabwright.policies.size_presets import departures, source_variables
 from dabwright.sources.interpolation import Interpolator
+from dabwright.standards.conditions import Chosen, Condition, choose
 from dabwright.standards.deferred import AsDeployed, is_new_id
-from dabwright.standards.definition import VALUE_RULES, Standard, read_standards
-from dabwright.standards.reach import check_names, is_own, reaches
-from dabwright.standards.subjects import RIVALS, Subjects, filling_order, is_empty, nodes_at
+from dabwright.standards.definition import Clause, Standard, fills_target, read_standards
+from dabwright.standards.filling import Filler, FindFaults
+from dabwright.standards.findings import finding
+from dabwright.standards.reach import check_names, is_own, reaches, stands_in_for_production
+from dabwright.standards.subjects import Subjects, descend, filling_order, is_empty, nodes_at, other_spellings
 from dabwright.standards.waivers import Waivers
 
-_LIMITS: tuple[Demand, ...] = ("fixed", "allow", "deny", "match", "min", "max")
+
+class _Active:
+    """A standard that reaches this target, and what has come of it so far."""
+
+    def __init__(self, standard: Standard, outcome: StandardOutcome, may_fill: bool) -> None:
+        self.standard = standard
+        self.outcome = outcome
+        self.may_fill = may_fill
+        self.blocked: dict[KeyPath, str] = {}  # Why a subject was not filled in.
+        self.doubted: dict[KeyPath, Clause] = {}
 
 
-class _Active(NamedTuple):
-    standard: Standard
-    outcome: StandardOutcome
+class _Resolved(NamedTuple):
+    rule: Rule
+    conditions: list[Condition]
+
+
+class _Fill(NamedTuple):
+    active: _Active
+    key: str
 
 
 class Enforcement:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         self._interpolator = Interpolator(bundle)
-        self._rules: dict[str, Rule | None] = {}
-        every = [_Active(it, StandardOutcome(it.name, it.node)) for it in read_standards(bundle)]
-        bundle.standards = [it.outcome for it in every]
-        self._active = [it for it in every if reaches(bundle, it.standard.node)]
+        self._resolved: dict[str, _Resolved | None] = {}
+        self._active: list[_Active] = []
+        bundle.standards = []
+        for standard in read_standards(bundle):
+            bundle.standards.append(outcome := StandardOutcome(standard.name, standard.node))
+            if (is_named := reaches(bundle, standard.node)) or stands_in_for_production(bundle, standard.node):
+                self._active.append(_Active(standard, outcome, is_named))
         self.waivers = Waivers(bundle, {it.standard.name for it in self._active})
 
-    def fill(self) -> None:
-        """Fixed values go first. Of two defaults the nearer file's wins, as a value in the resource itself would."""
-        subjects = Subjects(self._bundle.resources())
-        fixed = [(it, "fixed") for it in self._active if "fixed" in it.standard.node.value]
-        defaults = [(it, "default") for it in reversed(self._active) if "default" in it.standard.node.value]
-        ordered = sorted(fixed + defaults, key=lambda it: filling_order(it[0].standard.scopes, it[0].standard.path))
-        for (standard, outcome), key in ordered:
-            found, rest = subjects.reached(standard.scopes, standard.path, leaving_choices=True)
-            if found and rest and self._rule(standard):
-                filler = _Filler(standard.node.value[key], rest, Layer("standard", standard.name))
-                self._fill(filler, outcome, found)
+    # Filling in.
 
-    def check(self) -> None:
-        subjects = Subjects(map(AsDeployed(self._bundle.config).of, self._bundle.resources()))
-        for standard, outcome in self._active:
-            lenient = not standard.node.read("required")
-            outcome.subjects, outcome.path = subjects.reached(standard.scopes, standard.path, leaving_choices=lenient)
-            if outcome.subjects and (rule := self._rule(standard)):
-                if rule.required or rule.forbidden or rule.limits_value:
-                    self._check_values(_Active(standard, outcome), rule)
-                if standard.node.items("from_variable"):
-                    self._check_origins(_Active(standard, outcome))
+    def fill_target(self) -> None:
+        """Before references are resolved, since paths, presets and resources follow from a target's settings."""
+        for active, key in self._fills(it for it in self._active if fills_target(it.standard)):
+            conditions = [Condition(it, it.rule()) for it in active.standard.conditions]
+            self._fill(_Fill(active, key), Subjects(self._bundle, ()), conditions, None)
 
-    def _rule(self, standard: Standard) -> Rule | None:
-        """References are resolved on first use: a bundle with no jobs need not declare what their standards use."""
-        if standard.name not in self._rules:
-            bundle, already = self._bundle, len(self._bundle.diagnostics)
-            for key in standard.node.value.keys() & VALUE_RULES:
-                path = ("standards", standard.name, key)
-                self._interpolator.resolve(standard.node.value[key], type_named("any"), path)
-            try:
-                failed = any(found.severity == ERROR for found in bundle.diagnostics[already:])
-                self._rules[standard.name] = None if failed else standard.rule()
-            except DabwrightError as error:
-                bundle.diagnostics += error.diagnostics
-                self._rules[standard.name] = None
-        return self._rules[standard.name]
+    def fill(self, find_faults: FindFaults) -> None:
+        subjects = Subjects(self._bundle, self._bundle.resources())
+        fills = self._fills(it for it in self._active if "targets" not in it.standard.scopes)
+        for is_retry in (False, True):  # One fill may have been refused for the lack of a later one.
+            for index, fill in enumerate(fills):
+                standard = fill.active.standard
+                if (is_retry and not fill.active.blocked) or not subjects.of(standard.scopes, standard.path):
+                    continue
+                if resolved := self._resolve(standard):
+                    later = (it.active.standard for it in fills[index + 1 :])
+                    is_begun = not is_retry and any(_fills_inside(it, standard) for it in later)
+                    tolerated = (INCOMPLETE.id, MISSING_FIELD.id) if is_begun else ()
+                    self._fill(fill, subjects, resolved.conditions, find_faults, tolerated)
 
-    def _fill(self, filler: _Filler, outcome: StandardOutcome, found: list[Subject]) -> None:
+    def _fills(self, among: Iterable[_Active]) -> list[_Fill]:
+        """Fixed values go first. Of two defaults the nearer file's wins, as a value in the resource itself would.
+
+        Items are added after defaults, which they would keep out. A condition sees what other standards fill in.
+        """
+        active = [it for it in among if it.may_fill]
+        by_rule = (("fixed", active), ("default", active[::-1]), ("add", active))
+        fills = [_Fill(it, key) for key, chosen in by_rule for it in chosen if key in it.standard.fills]
+        fills.sort(key=lambda it: filling_order(it.active.standard.scopes, it.active.standard.path))
+        ordered: list[_Fill] = []
+        seen: set[_Fill] = set()
+
+        def place(fill: _Fill) -> None:
+            if fill not in seen:
+                seen.add(fill)
+                own = fill.active.standard
+                for clause in (it for it in own.conditions if not _overlap(it.path, own.path)):
+                    for other in fills:
+                        if _overlap(clause.path, other.active.standard.path):
+                            place(other)
+                ordered.append(fill)
+
+        for fill in fills:
+            place(fill)
+        return ordered
+
+    def _fill(
+        self,
+        fill: _Fill,
+        subjects: Subjects,
+        conditions: list[Condition],
+        find_faults: FindFaults | None,
+        tolerated: tuple[str, ...] = (),
+    ) -> None:
+        active, standard, outcome = fill.active, fill.active.standard, fill.active.outcome
+        chosen, doubted = self._choose(subjects, standard, conditions)
+        certain = [it for it in chosen if it.path not in doubted] if doubted else chosen
+        found, rest = descend(certain, standard.path, leaving_choices=True)
+        if not (found and rest):
+            return
+        filler = Filler(fill.key, standard.node.value[fill.key], rest, Layer("standard", standard.name))
         wanting = filler.with_room(found)
         if self.waivers.exist_for(outcome.name):
-            wanting = [subject for subject in wanting if not self._excuse(outcome, subject, filler.path)]
-        filler.fill(wanting)
-        outcome.filled, outcome.filled_path = wanting, filler.path
+            wanting = [subject for subject in wanting if not self._excuse(outcome, subject, rest)]
+        active.blocked, outcome.filled_path = {}, rest
+        for subject in wanting:
+            if fault := filler.fill(subject, find_faults, tolerated):
+                active.blocked[subject.path] = fault
+            else:
+                outcome.filled.append(subject)
+
+    # Checking.
+
+    def check(self, resources: Iterable[Resource] | None = None, *, of_target: bool = True) -> None:
+        """By default, of the bundle's resources as a deploy will send them."""
+        if resources is None:
+            resources = map(AsDeployed(self._bundle.config).of, self._bundle.resources())
+        subjects = Subjects(self._bundle, resources)
+        for active in self._active:
+            standard, outcome = active.standard, active.outcome
+            if ("targets" in standard.scopes and not of_target) or not subjects.of(standard.scopes, standard.path):
+                continue
+            lenient = not standard.node.read("required")
+            # A bundle need not declare what a standard uses if it has nothing at the standard's path.
+            if not standard.conditions:
+                found = descend(subjects.of(standard.scopes, standard.path), standard.path, leaving_choices=lenient)
+                if not found[0]:
+                    continue
+            if not (resolved := self._resolve(standard)):
+                continue
+            if standard.conditions:
+                chosen, active.doubted = self._choose(subjects, standard, resolved.conditions)
+                found = descend(chosen, standard.path, leaving_choices=lenient)
+            outcome.subjects, outcome.path = found
+            self._check_values(active, resolved.rule)
+            if standard.node.items("from_variable"):
+                self._check_origins(active)
+
+    def _choose(self, subjects: Subjects, standard: Standard, conditions: list[Condition]) -> Chosen:
+        assumed_user = self._bundle.has_facts and self._bundle.facts.assumed_user
+        return choose(subjects.of(standard.scopes, standard.path), conditions, assumed_user=assumed_user)
+
+    def _resolve(self, standard: Standard) -> _Resolved | None:
+        """References are resolved on first use: a bundle with no jobs need not declare what their standards use."""
+        if standard.name not in self._resolved:
+            bundle, already = self._bundle, len(self._bundle.diagnostics)
+            for clause in (standard.clause, *standard.conditions):
+                for key, node in clause.written.items():
+                    self._interpolator.resolve(node, type_named("any"), ("standards", standard.name, key))
+            self._resolved[standard.name] = None
+            try:
+                if all(found.severity != ERROR for found in bundle.diagnostics[already:]):
+                    conditions = [Condition(it, it.rule()) for it in standard.conditions]
+                    self._resolved[standard.name] = _Resolved(standard.rule(), conditions)
+            except DabwrightError as error:
+                bundle.diagnostics += error.diagnostics
+        return self._resolved[standard.name]
 
     def _excuse(self, outcome: StandardOutcome, subject: Subject, path: KeyPath) -> bool:
         waiver, at = self.waivers.claim(outcome.name, subject.resource), subject.path + path
@@ -92,33 +189,57 @@ class Enforcement:
         return True
 
     def _check_values(self, active: _Active, rule: Rule) -> None:
-        path, if_absent = active.outcome.path, rule.objection(None)
-        required, forbidden, limited = rule.required, rule.forbidden, rule.limits_value
+        subjects, path, if_absent = active.outcome.subjects, active.outcome.path, rule.objection(None)
+        required, forbidden, limited = rule.required, rule.forbidden, rule.value_limits
+        starts, cut_short, unset = [it.node for it in subjects], set[Node](), list[Subject]()
         judged: dict[object, Objection | None] = {}  # Most subjects share a few values.
-        for subject, node in zip(active.outcome.subjects, nodes_at(active.outcome.subjects, path), strict=True):
+        for subject, node in zip(subjects, nodes_at(starts, path, cut_short), strict=True):
             if node is None or node.value is None or (required and (is_empty(node) or is_built_in(node))):
-                objection = if_absent
+                if (objection := if_absent) is None:
+                    unset.append(subject)
+            elif node in cut_short or subject.cut_short:
+                key = next((key for key in rule.limits if RULE_KINDS[key].test), None)
+                objection = Objection(key, rule.limits[key], node.value, certain=False) if key else None
             elif forbidden:
                 objection = None if node.value == [] or is_built_in(node) else rule.objection(node.plain())
             elif not limited:
                 continue
             else:
                 value = node.value
-                key = (repr(node.plain()) if type(value) in (dict, list) else value, node.template, node.layer)
-                if key not in judged:
-                    judged[key] = self._judge(rule, node)
-                objection = judged[key]
+                known = (repr(node.plain()) if type(value) in (dict, list) else value, node.template, node.layer)
+                if known not in judged:
+                    judged[known] = self._judge(rule, node)
+                objection = judged[known]
             if objection is not None:
                 self._object(active, subject, path, objection)
+        if forbidden or any(RULE_KINDS[key].each_item for key in limited):
+            for index, spelling, node in other_spellings(starts, path):
+                if objection := self._judge(rule, node):
+                    self._object(active, subjects[index], spelling, objection)
+        if unset and rule.default is not None:
+            self._account_for_default(active, rule, unset)
+
+    def _account_for_default(self, active: _Active, rule: Rule, unset: list[Subject]) -> None:
+        """A default that did not get there is not met. Where a rival or a pool keeps it out, it does not apply."""
+        outcome, standard = active.outcome, active.standard
+        filled = {it.path for it in outcome.filled}
+        if outcome.path and rule.default not in ("", [], {}):
+            filler = Filler("default", standard.node.value["default"], outcome.path, Layer("standard"))
+            for subject in filler.with_room(it for it in unset if it.path not in filled):
+                self._object(active, subject, outcome.path, Objection("default", rule.default, None, certain=False))
+        left_out = {it.path for it in unset}
+        outcome.subjects = [it for it in outcome.subjects if it.path not in left_out]
+        outcome.filled = [it for it in outcome.filled if it.path not in left_out]
 
     def _judge(self, rule: Rule, node: Node) -> Objection | None:
-        value = [it.plain() for it in node.value if not is_built_in(it)] if type(node.value) is list else node.plain()
-        objection = rule.objection(value)
-        if objection and (unprefixed := _before_mode_prefix(node)):
+        objection = _objection(rule, node, node.plain())
+        if objection and (unprefixed := _before_prefix(node)):
             node, objection = unprefixed, rule.objection(unprefixed.value)
-        if self._bundle.facts.assumed_user and node.set_by.kind != "standard" and comes_from_identity(node):
-            demand = next(it for it in _LIMITS if getattr(rule, it) is not None)
-            return Objection(demand, getattr(rule, demand), node.template, certain=False)
+        elif objection and _objection(rule, node, _with_local_paths(node)) is None:
+            return None
+        is_assumed = self._bundle.facts.assumed_user and node.set_by.kind != "standard" and comes_from_identity(node)
+        if is_assumed and (keys := rule.value_limits):
+            return Objection(keys[0], rule.limits[keys[0]], node.template, certain=False)
         if objection and objection.demand in ("fixed", "allow") and is_new_id(objection.value):
             return objection._replace(certain=True)
         return objection
@@ -129,10 +250,12 @@ class Enforcement:
         if is_own(self._bundle, active.standard.node):
             check_names(self._bundle, listed, self._bundle.config.entries("variables"), "variable")
         for subject in active.outcome.subjects:
-            node = subject.node.get(*path)
+            node = nodes_at([subject.node], path, set())[0]
             if node is None or is_empty(node) or is_built_in(node):
                 continue
-            sources = source_variables(subject.resource, subject.path + path)
+            at = subject.path + path
+            is_target = subject.resource.type == "targets"
+            sources = source_variables(subject.resource, subject.resource.path + at if is_target else at)
             source = next((value for name, value in sources if name in names), None)
             if source is None:
                 self._object(active, subject, path, Objection("from_variable", names, None))
@@ -141,89 +264,61 @@ class Enforcement:
                 self._object(active, subject, path + changed, Objection("from_variable", names, True))
 
     def _object(self, active: _Active, subject: Subject, path: KeyPath, objection: Objection) -> None:
-        (standard, outcome), at = active, subject.path + path
+        standard, outcome, at = active.standard, active.outcome, subject.path + path
         if self._excuse(outcome, subject, path):
             return
+        remarks = []
+        if doubt := _covering(active.doubted, subject.path):
+            objection = objection._replace(certain=False)
+            remarks.append(Note(f"{format_path(doubt.path)} is not known yet, for the condition", doubt.node.location))
+        elif fault := _covering(active.blocked, subject.path):
+            remarks.append(Note(f"not filled in, because then {fault}"))
+        elif not active.may_fill:
+            remark = f"target {self._bundle.target} counts as production, but is filled in only once it is among those"
+            remarks.append(Note(remark, (standard.node.get("targets") or standard.node.value["modes"]).location))
         waiver = self.waivers.claim(standard.name, subject.resource)  # An expired one, if any.
-        outcome.notable[at] = Touch(subject.resource, at, "broken" if objection.certain else "not-checked", waiver)
-        inside = at[len(subject.resource.path) :]
-        name = format_path(inside[-max(len(standard.path), len(path), 1) :]) or subject.resource.key
-        notes = enclosing_variable(subject.resource.node, inside) if objection.demand != "from_variable" else []
-        notes.append(Note("rule set", standard.node.value[objection.demand].key_location))
-        if waiver:
-            notes.append(Note(f"a waiver expired on {waiver.until}", waiver.node.location))
-        if outcome.why:
-            notes.append(Note(f"why: {outcome.why}"))
-        found = diagnose(
-            f"standard/{standard.name}",
-            standard.severity if objection.certain else NOT_CHECKED,
-            objection.summary(name, str(standard)),
-            nearest_written(subject.resource.node, inside),
-            path=at,
-            hint=f"{edit_hint(objection, name, subject.node.get(*path))}." if objection.certain else "",
-            notes=notes,
-        )
+        status = "broken" if objection.certain else "not-checked"
+        touch = Touch(subject.resource, at, status, waiver, subject.node.get(*path), objection)  # type: ignore[arg-type]
+        found = finding(standard, touch, objection, max(len(standard.path), len(path)), remarks)
+        outcome.notable[at] = touch._replace(diagnostic=found)
         self._bundle.diagnostics.append(found)
 
 
-def _before_mode_prefix(node: Node) -> Node | None:
+def _covering(by_path: dict[KeyPath, Any], path: KeyPath) -> Any:
+    return next((by_path[path[:end]] for end in range(len(path), -1, -1) if path[:end] in by_path), None)
+
+
+def _overlap(first: KeyPath, second: KeyPath) -> bool:
+    return all(own == other or "*" in (own, other) for own, other in zip(first, second, strict=False))
+
+
+def _fills_inside(inner: Standard, outer: Standard) -> bool:
+    if inner.scopes == outer.scopes:
+        return len(inner.path) > len(outer.path) and _overlap(inner.path, outer.path)
+    return outer.path[0] in (*inner.scopes, "new_cluster")
+
+
+def _objection(rule: Rule, node: Node, value: Any) -> Objection | None:
+    """What nobody wrote, such as the deployer's own permission, can meet a rule on a list but cannot break one."""
+    objection = rule.objection(value)
+    if objection and type(value) is list and objection.demand not in ("add", "contains"):
+        return rule.objection([it for it, item in zip(value, node.value, strict=True) if not is_built_in(item)])
+    return objection
+
+
+def _before_prefix(node: Node) -> Node | None:
     """A naming standard is about the name that was written, not the "[dev someone] " before it."""
-    written = node.replaced
+    written, layer = node.replaced, node.set_by
+    is_prefixed = layer.kind == "mode" or layer == Layer("preset", "name_prefix")
     is_text = written is not None and type(node.value) is type(written.value) is str
-    return written if written and is_text and node.set_by.kind == "mode" and written.value in node.value else None
+    return written if written and is_text and is_prefixed and written.value in node.value else None
 
 
-class _Filler:
-    """Anything that someone set stays, whether in the resource, a preset or the mode. A built-in default gives way."""
-
-    def __init__(self, value: Node, path: KeyPath, layer: Layer) -> None:
-        self.path = path
-        self._layer = layer
-        self._key = str(path[0])
-        self._branch = value.copy()
-        for step in reversed(path[1:]):
-            self._branch = Node({step: self._branch}, value.mark)
-        for _, node in self._branch.walk():
-            node.layer, node.key_mark = layer, None
-
-    def with_room(self, subjects: list[Subject]) -> list[Subject]:
-        key, uncontested = self._key, self._key not in RIVALS
-        return [
-            subject
-            for subject in subjects
-            if type(own := subject.node.value) is dict
-            and ((uncontested and key not in own) or _has_room(own, key, self._branch))
-        ]
-
-    def fill(self, subjects: list[Subject]) -> None:
-        for subject in subjects:
-            self._fill(subject.node, self._key, self._branch)
-
-    def _fill(self, holder: Node, key: str, branch: Node) -> None:
-        own = holder.value.get(key)
-        if own is None:
-            holder.attach(key, branch.copy())
-        elif type(own.value) is type(branch.value) is dict:
-            for inner_key, inner in branch.value.items():
-                if _has_room(own.value, inner_key, inner):
-                    self._fill(own, inner_key, inner)
-        else:
-            filled = holder.put(key, branch.copy(), self._layer)
-            if key == "permissions" and all(it.text("level") != "IS_OWNER" for it in filled.items()):
-                filled.extend(own.items())  # The deployer's own entry.
-        if key in RIVALS:
-            for rival in RIVALS[key]:
-                holder.remove(rival, self._layer, branch.mark)
-
-
-def _has_room(entries: dict[str, Node], key: str, branch: Node) -> bool:
-    own = entries.get(key)
-    if own is not None and type(own.value) is type(branch.value) is dict:
-        return any(_has_room(own.value, inner_key, inner) for inner_key, inner in branch.value.items())
-    if key in RIVALS and not all(_is_open(entries.get(rival)) for rival in RIVALS[key]):
-        return False
-    return _is_open(own)
-
-
-def _is_open(node: Node | None) -> bool:
-    return node is None or is_empty(node) or is_built_in(node)
+def _with_local_paths(node: Node) -> Any:
+    """A file that a standard filled in has since got its path in the workspace."""
+    if type(node.value) is dict:
+        return {key: _with_local_paths(child) for key, child in node.value.items()}
+    if type(node.value) is list:
+        return list(map(_with_local_paths, node.value))
+    filled = next((it for it in node.history() if it.set_by.kind == "standard"), None)
+    return filled.template or filled.value if filled and node.set_by.kind in ("path", "standard") else node.value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,6 +13,7 @@ from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.tree import Node
 
 _NEAR_MISS = 0.8  # "prod" is a slip for "prd", but "staging" is not one for "testing".
+_PRODUCTION_NAME = r"(?i)(.*[-_.])?(prd|prod|production|live)([-_.\d*].*)?"
 
 
 def reaches(bundle: Bundle, entry: Node) -> bool:
@@ -21,7 +23,26 @@ def reaches(bundle: Bundle, entry: Node) -> bool:
     if not is_named(bundle.name, entry.items("bundles")):
         return False
     check_names(bundle, entry.items("targets"), bundle.targets or [bundle.target], "target")
-    return is_named(bundle.target, entry.items("targets"))
+    return is_named(bundle.target, entry.items("targets")) and _has_mode(bundle, entry)
+
+
+def stands_in_for_production(bundle: Bundle, entry: Node) -> bool:
+    """Whether an inherited standard is for production, and misses this target only for its name or lack of mode."""
+    if is_own(bundle, entry) or not is_named(bundle.name, entry.items("bundles")):
+        return False
+    names, modes = entry.items("targets"), entry.read("modes") or ()
+    is_so_named = re.fullmatch(_PRODUCTION_NAME, bundle.target) is not None
+    if is_named(bundle.target, names):
+        return "production" in modes and not bundle.mode and is_so_named
+    is_the_only_one = not any(is_named(name, names) for name in bundle.targets)
+    # A name such as prod_eu picks one of several, and says nothing of the others.
+    names_production = any(it.value.lower().strip("*") in ("prd", "prod", "production", "live") for it in names)
+    is_production = bundle.mode == "production" or (is_so_named and not bundle.mode)
+    return names_production and is_production and is_the_only_one and (not modes or "production" in modes)
+
+
+def _has_mode(bundle: Bundle, entry: Node) -> bool:
+    return not entry.items("modes") or bundle.mode in entry.read("modes")
 
 
 def is_own(bundle: Bundle, entry: Node) -> bool:
@@ -30,8 +51,8 @@ def is_own(bundle: Bundle, entry: Node) -> bool:
 
 
 def is_named(name: str, patterns: Sequence[Node]) -> bool:
-    """No patterns means every name."""
-    return not patterns or any(fnmatchcase(name, pattern.value) for pattern in patterns)
+    """No patterns means every name. Letter case does not count."""
+    return not patterns or any(fnmatchcase(name.lower(), pattern.value.lower()) for pattern in patterns)
 
 
 def check_names(bundle: Bundle, patterns: Sequence[Node], known: Collection[str], noun: str) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.rule import RULE_KINDS
 from dabwright.model.schema import type_named
 
-SCOPES = ("tasks", "job_clusters", *type_named("Resources").fields)
+SCOPES = ("tasks", "job_clusters", "targets", *type_named("Resources").fields)
 WORKLOADS = ("jobs", "all_purpose", "pipelines_core", "pipelines_pro", "pipelines_advanced")
 
 
@@ -27,29 +28,39 @@ def _price(description: str) -> JsonObject:
     return _of("number", description, minimum=0)
 
 
-_VALUE = ["string", "number", "boolean", "object", "array"]
+def _conditions(description: str) -> JsonObject:
+    """A map may be rules or a field's own value, which only the field's type tells."""
+    rules_or_value = {"type": "object", "properties": CONDITION_RULES["properties"]}
+    plain = {"type": ["string", "number", "boolean", "array"]}
+    return _of("object", description, additionalProperties={"anyOf": [rules_or_value, plain]})
+
+
+CONDITION_RULES = _record(
+    "Rules that the field must meet.",
+    {key: kind.schema for key, kind in RULE_KINDS.items() if kind.test and kind.key != "add"},
+)
 _SCOPE = {"type": "string", "enum": list(SCOPES)}
 _WHERE = {
     "targets": _names("Only in these targets. `*` is a wildcard."),
+    "modes": _of(
+        "array",
+        "Only in targets that have one of these modes.",
+        items={"type": "string", "enum": ["development", "production"]},
+        minItems=1,
+    ),
     "bundles": _names("Only in the bundles of these names. `*` is a wildcard."),
 }
 _STANDARD = {
     "why": _of("string", "The reason, shown when the standard is broken."),
     "for": {
-        "description": "A resource type, or tasks or job_clusters wherever they are declared.",
+        "description": "A resource type, tasks or job_clusters wherever they are declared, or targets.",
         "anyOf": [_SCOPE, {"type": "array", "items": _SCOPE, "minItems": 1}],
     },
-    "path": _of("string", "The field, such as tags.owner. `*` stands for every item or key.", minLength=1),
-    "default": _of(_VALUE, "Filled in where the field is not set."),
-    "fixed": _of(_VALUE, "Filled in where the field is not set. Any other value is refused."),
-    "required": _of("boolean", "The field must be set, and not empty."),
-    "forbidden": _of("boolean", "The field must not be set."),
-    "allow": _of(["array", "string"], "The only values that the field may have.", minItems=1),
-    "deny": _of(["array", "string"], "Values that the field must not have.", minItems=1),
-    "match": _of("string", "A regular expression that the whole value must match."),
-    "min": _of(["number", "string"], "The least value."),
-    "max": _of(["number", "string"], "The greatest value."),
-    "from_variable": _names("The value must be one of these variables, unchanged."),
+    "path": _of("string", "The field, such as tags.owner, tasks[load].max_retries or tags.team_*.", minLength=1),
+    **{key: kind.schema for key, kind in RULE_KINDS.items()},
+    "when": _conditions("Only where all of these hold. Each is a path, with rules or a value."),
+    "unless": _conditions("Not where all of these hold. Each is a path, with rules or a value."),
+    "waivable": _of("boolean", "With false, a waiver in any file but this one is an error."),
     "severity": _of("string", "An error stops a deploy, and is the default.", enum=["error", "warning"]),
     **_WHERE,
 }
@@ -95,6 +106,10 @@ SETTINGS_SCHEMA = _record(
             "array",
             "Exceptions to standards.",
             items=_record("A waiver.", _WAIVER, "standard", "resources", "reason"),
+        ),
+        "mutators": _names("Python mutators for every bundle below, as package.module:function."),
+        "remove": _of(
+            "object", "By target.", additionalProperties=_names("What the target drops, such as jobs.*.schedule.")
         ),
         "severity": _of(
             "object", "By check id.", additionalProperties={"type": "string", "enum": ["error", "warning", "off"]}

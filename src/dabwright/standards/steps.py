@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import stat
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dabwright.host.files import has_draft
-from dabwright.host.git import find_work_tree
+from dabwright.host.git import find_work_tree, git_folders
 from dabwright.model.bundle import Bundle
+from dabwright.model.origins import Location
 
 if TYPE_CHECKING:
     from dabwright.standards.enforcement import Enforcement
+    from dabwright.standards.filling import FindFaults
 
+_FILLING = ("default", "fixed", "add")
 SETTINGS_FILE_NAMES = ("dabwright.yml", "dabwright.yaml")
 
 
 def load_settings(bundle: Bundle) -> None:
     """Sets `bundle.settings` and `bundle.severities`."""
-    root, real_root = bundle.root, bundle.root.resolve()
-    # Entering a bundle through a link must not shed the standards above its real place.
-    folders = [*_folders_above(root), *(_folders_above(real_root) if real_root != root else ()), root]
-    paths = (folder / name for folder in folders for name in SETTINGS_FILE_NAMES)
+    paths = (folder / name for folder in settings_folders(bundle.root) for name in SETTINGS_FILE_NAMES)
     if files := [path for path in paths if path.is_file() or has_draft(path)]:
         from dabwright.standards.settings import read_settings
 
@@ -31,25 +33,64 @@ def load_settings(bundle: Bundle) -> None:
 class StandardSteps:
     """Checking needs to know what filling did, and which waivers it used."""
 
-    def __init__(self) -> None:
+    def __init__(self, faults_in: Callable[[Bundle], FindFaults], resolve_target: Callable[[str], Bundle]) -> None:
+        self._faults_in = faults_in
+        self._resolve_target = resolve_target  # Another of this bundle's, with none of its code run.
         self._enforcement: Enforcement | None = None
 
-    def fill(self, bundle: Bundle) -> None:
-        from dabwright.standards.enforcement import Enforcement
+    def fill_target(self, bundle: Bundle) -> None:
+        standards = bundle.settings.entries("standards").values()
+        if any(it.read("for") in ("targets", ["targets"]) and it.value.keys() & _FILLING for it in standards):
+            self._started(bundle).fill_target()
 
-        self._enforcement = Enforcement(bundle)
-        self._enforcement.fill()
+    def fill(self, bundle: Bundle) -> None:
+        self._started(bundle).fill(self._faults_in(bundle))
 
     def check(self, _: Bundle) -> None:
         if self._enforcement:
             self._enforcement.check()
-            self._enforcement.waivers.report_unused()
+            self._enforcement.waivers.report_unused(cache(self._waivers_used_in))
+
+    def _started(self, bundle: Bundle) -> Enforcement:
+        from dabwright.standards.enforcement import Enforcement
+
+        self._enforcement = self._enforcement or Enforcement(bundle)
+        return self._enforcement
+
+    def _waivers_used_in(self, target: str) -> set[Location | None] | None:
+        other = self._resolve_target(target)
+        has_code = other.config.get("python") or other.config.get("experimental", "python")
+        if other.failed or has_code or other.settings.get("mutators"):
+            return None
+        enforcement = StandardSteps(self._faults_in, self._resolve_target)._started(other)
+        with other.recording_errors():
+            enforcement.fill_target()
+            enforcement.fill(self._faults_in(other))
+            enforcement.check()
+        return enforcement.waivers.used
+
+
+def settings_folders(root: Path) -> list[Path]:
+    """Those whose settings apply to a bundle, ending with its own."""
+    real_root = root.resolve()
+    # Entering a bundle through a link must not shed the standards above its real place.
+    return [*_folders_above(root), *(_folders_above(real_root) if real_root != root else ()), root]
 
 
 def _folders_above(root: Path) -> list[Path]:
-    """From the top of the repository down. An export has no `.git` but keeps its standards, so there we go on up."""
-    if top := find_work_tree(root):
-        return [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
+    """From the top of the outermost repository down. An export has no `.git`, so there we go on up."""
+    if not (top := find_work_tree(root)):
+        return _owned_folders_above(root)
+    for outer in reversed(_owned_folders_above(top)):
+        own, shared = git_folders(top)
+        if own != shared:
+            break  # A linked work tree has its own copy of the settings, wherever it is kept.
+        if (outer / ".git").exists():
+            top = outer
+    return [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
+
+
+def _owned_folders_above(root: Path) -> list[Path]:
     owner, folders = root.stat().st_uid, list[Path]()
     for folder in root.parents:
         facts = folder.stat()

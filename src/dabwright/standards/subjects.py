@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from dabwright.model.bundle import Bundle
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.jobs import COMPUTE_FIELDS, clusters_of, tasks_of
+from dabwright.model.key_paths import ItemKey
 from dabwright.model.outcomes import Subject
+from dabwright.model.path_patterns import children_at, is_pattern
 from dabwright.model.tree import KeyPath, Node, PathStep, Resource
 from dabwright.policies.places import is_built_in
 
@@ -29,6 +32,10 @@ _CHOICES = {
 _WITHOUT_COMPUTE = {
     f"{kind}_task" for kind in ("for_each", "condition", "run_job", "pipeline", "sql", "dashboard", "power_bi")
 }
+# An item that is only a name and a value, such as a job parameter, is made to hold a default. The value's field, and
+# the name's.
+VALUE_FIELDS = {"default": "name", "value": "key"}
+_TAGS = ("tags", "custom_tags")
 _DEPTHS = {"tasks": 1, "job_clusters": 2}  # How far inside a resource the subjects of a scope lie.
 # Fields that cannot stand beside certain others.
 RIVALS: dict[str, tuple[str, ...]] = {
@@ -48,22 +55,14 @@ RIVALS: dict[str, tuple[str, ...]] = {
 class Subjects:
     """The subjects among some resources. Each kind is gathered once, however many standards are for it."""
 
-    def __init__(self, resources: Iterable[Resource]) -> None:
+    def __init__(self, bundle: Bundle, resources: Iterable[Resource]) -> None:
+        self._bundle = bundle
         self._resources = list(resources)
         self._gathered: dict[str, list[Subject]] = {}
-        self._below: dict[tuple[str, KeyPath], list[Subject]] = {}
 
-    def reached(
-        self, scopes: tuple[str, ...], path: KeyPath, *, leaving_choices: bool
-    ) -> tuple[list[Subject], KeyPath]:
-        """The nodes at the start of a path, which has to be there, and the rest of it, which a default may create."""
-        end = _start_length(path, leaving_choices)
-        found: list[Subject] = []
-        for scope in scopes:
-            if end and (scope, path[:end]) not in self._below:
-                self._below[scope, path[:end]] = _descend(self._able_to_have(scope, path[0]), path[:end])
-            found += self._below[scope, path[:end]] if end else self._able_to_have(scope, path[0] if path else "")
-        return found, path[end:]
+    def of(self, scopes: tuple[str, ...], path: KeyPath) -> list[Subject]:
+        first, *others = (self._able_to_have(scope, path[0] if path else "") for scope in scopes)
+        return sum(others, first)
 
     def _able_to_have(self, scope: str, field: PathStep) -> list[Subject]:
         if scope not in self._gathered:
@@ -78,6 +77,8 @@ class Subjects:
         return subjects
 
     def _gather(self, scope: str) -> list[Subject]:
+        if scope == "targets":
+            return [Subject(Resource(scope, self._bundle.target, self._bundle.config), (), self._bundle.config)]
         jobs = [it for it in self._resources if it.type == "jobs"]
         if scope == "tasks":
             return [Subject(job, path, node) for job in jobs for path, node in tasks_of(job)]
@@ -98,42 +99,84 @@ def _start_length(path: KeyPath, leaving_choices: bool) -> int:
 
 def _must_exist(path: KeyPath, depth: int, leaving_choices: bool) -> bool:
     step = path[depth]
-    if step == "*" or type(step) is int:
-        return step == "*" or leaving_choices
+    if is_pattern(step):
+        return True
+    if type(step) is ItemKey:
+        return leaving_choices and not (depth == len(path) - 2 and path[-1] in VALUE_FIELDS)
+    if type(step) is int:
+        return leaving_choices
     is_kind_of_task = str(step).endswith("_task") or step == "new_cluster"
     return depth < len(path) - 1 and (is_kind_of_task or (leaving_choices and step in _CHOICES))
 
 
-def _descend(subjects: list[Subject], start: KeyPath) -> list[Subject]:
-    """What nobody wrote, such as the deployer's own permission, is not among the items of a `*`."""
-    for step in start:
-        if step != "*":
+def descend(subjects: list[Subject], path: KeyPath, *, leaving_choices: bool) -> tuple[list[Subject], KeyPath]:
+    """The nodes at the start of a path, which has to be there, and the rest of it, which a default may create.
+
+    What nobody wrote, such as the deployer's own permission, is not among the items of a `*`.
+    """
+    end = _start_length(path, leaving_choices)
+    for step in path[:end]:
+        references = [it._replace(cut_short=True) for it in subjects if _is_reference(it.node)]
+        if is_plain((step,)):
             subjects = [
-                Subject(resource, (*path, step), child)
-                for resource, path, node in subjects
+                Subject(resource, (*at, step), child)
+                for resource, at, node, _ in subjects
                 if (child := node.get(step)) is not None and child.value is not None
             ]
         else:
             subjects = [
-                Subject(resource, (*path, key), child)
-                for resource, path, node in subjects
-                for key, child in (node.children())
+                Subject(resource, (*at, key), child)
+                for resource, at, node, _ in subjects
+                for key, child in children_at(node, step)
                 if not is_built_in(child)
             ]
-    return subjects
+        subjects += references
+    return subjects, path[end:]
 
 
-def nodes_at(subjects: list[Subject], path: KeyPath) -> list[Node | None]:
-    """`Node.get` for each subject. Going a step at a time saves a call for each of a large bundle's tasks."""
-    nodes: list[Node | None] = [subject.node for subject in subjects]
+def is_plain(path: KeyPath) -> bool:
+    """Whether `Node.get` can follow it."""
+    return not any(type(step) is ItemKey or is_pattern(step) for step in path)
+
+
+def nodes_at(starts: list[Node], path: KeyPath, cut_short: set[Node]) -> list[Node | None]:
+    """The node at a path below each. A reference that stands for a block on the way is given, and put in `cut_short`.
+
+    Going a step at a time saves a call for each of a large bundle's tasks.
+    """
+
+    def child(node: Node, step: PathStep) -> Node | None:
+        if _is_reference(node):
+            cut_short.add(node)
+            return node
+        return next((found for _, found in children_at(node, step)), None)
+
+    nodes: list[Node | None] = list(starts)
     for step in path:
-        nodes = [node and (node.value.get(step) if type(node.value) is dict else node.get(step)) for node in nodes]
+        nodes = [node and (node.value.get(step) if type(node.value) is dict else child(node, step)) for node in nodes]
     return nodes
 
 
+def other_spellings(starts: list[Node], path: KeyPath) -> Iterator[tuple[int, KeyPath, Node]]:
+    """Each tag whose key differs from the path's only in letter case, with the position of its start."""
+    if len(path) > 1 and path[-2] in _TAGS and type(path[-1]) is str:
+        own, folded = path[-1], path[-1].lower()
+        for index, tags in enumerate(nodes_at(starts, path[:-1], set())):
+            if tags is not None and type(tags.value) is dict:
+                for key in tags.value:
+                    if key != own and key.lower() == folded:
+                        yield index, (*path[:-1], key), tags.value[key]
+
+
 def is_empty(node: Node) -> bool:
-    """Nothing is sent for these, so a standard takes them for absent. 0 and false are values."""
+    """A standard takes blank text for absent, and a map or list of nothing else. 0 and false are values."""
     value = node.value
+    if type(value) is str:
+        return not value or value.isspace()
     if type(value) is dict:
         return all(map(is_empty, value.values()))
-    return not value and type(value) not in (int, float, bool)
+    return all(map(is_empty, value)) if type(value) is list else value is None
+
+
+def _is_reference(node: Node) -> bool:
+    return type(node.value) is str and "${" in node.value

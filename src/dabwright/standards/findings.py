@@ -1,0 +1,44 @@
+"""The diagnostic for a place that breaks a standard, or that it could not be applied to."""
+
+from __future__ import annotations
+
+from dabwright.model.diagnostics import NOT_CHECKED, Diagnostic, Note, diagnose
+from dabwright.model.key_paths import format_path, last_key
+from dabwright.model.outcomes import Touch
+from dabwright.model.path_patterns import named_steps
+from dabwright.model.rule import Objection, is_known
+from dabwright.model.secrets import MASK, holds_secret
+from dabwright.model.tree import Node
+from dabwright.policies.places import edit_hint, enclosing_variable, nearest_written
+from dabwright.standards.definition import Standard
+
+
+def finding(standard: Standard, touch: Touch, objection: Objection, depth: int, remarks: list[Note]) -> Diagnostic:
+    """`depth` is how many of the path's last steps name the field."""
+    resource = touch.resource
+    above = () if resource.type == "targets" else resource.path
+    inside = touch.path[len(above) :]
+    named = named_steps(resource.node, inside)
+    name = format_path(named[-max(depth, 1) :]) or resource.key
+    notes = enclosing_variable(resource.node, inside) if objection.demand != "from_variable" else []
+    notes += [Note("rule set", standard.node.value[objection.demand].key_location), *remarks]
+    if touch.waiver:
+        notes.append(Note(f"a waiver expired on {touch.waiver.until}", touch.waiver.node.location))
+    if why := standard.node.text("why"):
+        notes.append(Note(f"why: {why}"))
+    if shows_secret(touch.node, last_key(inside)):
+        objection = objection._replace(value=MASK)
+    return diagnose(
+        f"standard/{standard.name}",
+        standard.severity if objection.certain else NOT_CHECKED,
+        objection.summary(name, str(standard)),
+        nearest_written(resource.node, inside),
+        path=(*above, *named),
+        hint=f"{edit_hint(objection, name, touch.node)}." if objection.certain else "",
+        notes=notes,
+    )
+
+
+def shows_secret(node: Node | None, field: str) -> bool:
+    """A standard against written passwords must not print them."""
+    return node is not None and is_known(node.text()) and holds_secret(field, node.text())
