@@ -14,9 +14,7 @@ from support.checkouts import STATE, job, pipeline, remote_state
 from support.fault_runs import fault_run
 from support.resource_samples import SAMPLES
 
-from dabwright.client.credentials import Credentials
-from dabwright.client.http import Client
-from dabwright.deploy import apply
+from dabwright.deploy import apply, journal
 from dabwright.deploy.state import lock
 
 LOCK = f"{STATE}/deploy.lock"
@@ -90,7 +88,7 @@ def test_a_create_is_looked_for_before_it_is_sent_again(fault, shop, workspace):
     assert len(workspace.seen("POST *jobs/create")) == (1 if fault in ("drop-after", "error-after") else 2)
 
 
-def test_a_create_that_takes_effect_late_is_deleted_by_the_next_deploy(shop, workspace):
+def test_a_create_that_takes_effect_late_is_deleted_by_the_next_deploy(shop, workspace, monkeypatch):
     workspace.fail("POST *jobs/create", "drop-before")
     assert shop("deploy").ok
     ids = shop.ids()
@@ -98,6 +96,8 @@ def test_a_create_that_takes_effect_late_is_deleted_by_the_next_deploy(shop, wor
     assert "a duplicate" in shop("plan").stdout
     assert shop("deploy").ok
     assert [str(it["job_id"]) for it in workspace.jobs()] == [ids["etl"]]
+    monkeypatch.setattr(journal, "_DOUBT_SECONDS", 0)
+    assert shop("deploy").ok
     assert [it.name for it in workspace.files.list(STATE) if "journal" in it.name] == []
 
 
@@ -111,16 +111,13 @@ def test_an_unbound_job_is_never_taken_for_a_lost_create(shop, workspace):
     assert [str(it["job_id"]) for it in workspace.jobs()] == [unbound]
 
 
-def test_someone_elses_job_is_never_adopted(shop, tmp_path, workspace):
+def test_a_job_without_our_mark_is_never_taken_for_a_lost_create(shop, tmp_path, workspace):
     cut_off_after(workspace, "POST */dabwright-journal*")
     assert shop("deploy").status == 1
     workspace.heal()
-    lookalike = {"name": "etl", "deployment": {"kind": "BUNDLE", "metadata_file_path": f"{STATE}/metadata.json"}}
     workspace.client.post("/api/2.2/jobs/create", {"name": "etl"})
-    with Client(Credentials(workspace.url, {"token": workspace.token_for("other@example.com")}), {}) as other:
-        other.post("/api/2.2/jobs/create", lookalike)
     assert shop.clone(tmp_path / "clone")("deploy", "--force-lock").ok
-    assert names(workspace) == ["etl"] * 3
+    assert names(workspace) == ["etl"] * 2
 
 
 def test_a_job_is_not_lost_when_the_deploy_that_renames_it_is_killed_too(shop, tmp_path, workspace):

@@ -302,6 +302,12 @@ class Project:
 
         unbind(self._locate(), self.client, key, self.console, force_lock=force_lock)
 
+    def move(self, old_root: str, *, auto_approve: bool = False, force_lock: bool = False) -> None:
+        """Carry the deployment at `old_root` over to this target, with its ids."""
+        from dabwright.deploy.move import move
+
+        move(self._locate(), self.client, old_root, self.console, auto_approve=auto_approve, force_lock=force_lock)
+
     def migrate_state(self, *, force_lock: bool = False) -> None:
         """Adopt a Terraform state."""
         from dabwright.deploy.bind import migrate_state

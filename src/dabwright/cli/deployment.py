@@ -8,16 +8,21 @@ from dabwright.model.diagnostics import failure
 
 EXAMPLE = "dabwright deployment bind nightly 412907623301845"
 
-_ARGUMENTS = {"bind": ("KEY", "ID"), "unbind": ("KEY",), "migrate": ()}
+_ARGUMENTS = {"bind": ("KEY", "ID"), "unbind": ("KEY",), "move": (), "migrate": ()}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s {bind KEY ID | unbind KEY | migrate} [flags]"
+    parser.usage = "%(prog)s {bind KEY ID | unbind KEY | move --from OLD_ROOT | migrate} [flags]"
     parser.add_argument(
-        "action", choices=_ARGUMENTS, help="take a resource over, let one go, or adopt a Terraform state"
+        "action",
+        choices=_ARGUMENTS,
+        help="take a resource over, let one go, follow a new root_path or name, or adopt a Terraform state",
     )
     parser.add_argument("names", nargs="*", metavar="KEY ID", help="the resource's key, and its id in the workspace")
-    parser.add_argument("--auto-approve", action="store_true", help="bind even if the next deploy will change it")
+    parser.add_argument("--from", dest="old_root", metavar="OLD_ROOT", help="the root_path to move the deployment from")
+    parser.add_argument(
+        "--auto-approve", action="store_true", help="bind or move even if the next deploy will change it"
+    )
     parser.add_argument("--noplancheck", action="store_true", help=argparse.SUPPRESS)  # The official migrate's.
     add_lock_flag(parser)
     add_bundle_flags(parser)
@@ -26,12 +31,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     if len(args.names) != len(expected := _ARGUMENTS[args.action]):
         raise failure("usage", f"write: {' '.join(('dabwright deployment', args.action, *expected))}")
+    if (args.action == "move") != bool(args.old_root):
+        raise failure("usage", "write: dabwright deployment move --from OLD_ROOT", hint="only move takes --from.")
     with open_project(args, terminal) as project:
         if args.action == "bind":
             key, id = args.names
             project.bind(key, id, auto_approve=args.auto_approve, force_lock=args.force_lock)
         elif args.action == "unbind":
             project.unbind(args.names[0], force_lock=args.force_lock)
+        elif args.action == "move":
+            project.move(args.old_root, auto_approve=args.auto_approve, force_lock=args.force_lock)
         else:
             project.migrate_state(force_lock=args.force_lock)
     return 0

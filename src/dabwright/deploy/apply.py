@@ -71,7 +71,7 @@ class _Application:
         self._active = {key: step for key, step in plan.steps.items() if step.action != "skip"}
 
     def prepare(self) -> None:
-        self._store.save_records()
+        self._store.save_ledger()
         if self._active:
             self._store.start_logging()
             # What an interrupted deploy left is found by its name, which this one may change.

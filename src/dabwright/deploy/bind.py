@@ -5,7 +5,7 @@ from __future__ import annotations
 from dabwright.client.http import Client
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.inventory import find_key, find_resource
-from dabwright.deploy.plan.guards import record_protection, require_yes
+from dabwright.deploy.plan.guards import record_configuration, require_yes
 from dabwright.deploy.plan.planner import plan_deploy, require_supported
 from dabwright.deploy.plan.text import plan_as_text
 from dabwright.deploy.state.format import PARTS, Key, StateEntry
@@ -49,8 +49,10 @@ def bind(
             require_yes(console, [f"After binding, the next deploy will change {id}:", *changes])
             lock.require_held()
         store.put(step.key, step.configured_entry)
-        store.unbound.discard((key.type, id))
-        record_protection(deployment, planned)
+        store.ledger.unbound.discard((key.type, id))
+        if deployment.marks.of(deployment.handlers[key], remote) not in ("", deployment.marks.own):
+            store.ledger.bound.add((key.type, id))
+        record_configuration(deployment, planned)
         journal.close(is_locked=lock.enabled)
     console.say(f"Bound {key} to {id}. Run `dabwright deploy` to bring it in line with the bundle.")
 
@@ -67,7 +69,7 @@ def unbind(bundle: Bundle, client: Client, name: str, console: Console, *, force
             return
         id = store.entries[key].id
         _drop(deployment, key)
-        store.unbound.add((key.type, id))
+        store.ledger.unbound.add((key.type, id))
         journal.close(is_locked=lock.enabled)
     console.say(f"Unbound {key} from {id}, which stays in the workspace.")
 
@@ -87,7 +89,7 @@ def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_loc
             planned = plan_deploy(deployment, configured, moves=False, adopts=False)
             for step in planned.steps.values():
                 store.put(step.key, step.configured_entry)
-            record_protection(deployment, planned)
+            record_configuration(deployment, planned)
         store.leave_terraform(is_locked=lock.enabled)
     count = sum(not key.part for key in store.entries)
     console.say(f"Migrated {counted(count, 'resource')}. Run `dabwright plan` to see what a deploy would change.")
@@ -103,6 +105,8 @@ def _make_room(deployment: Deployment, key: Key, id: str) -> None:
         if deployment.is_configured(holder):
             summary = f"{id} is already bound to {holder}"
             raise failure("already-bound", summary, hint="one resource cannot have two keys.")
+        if holder in deployment.store.ledger.protected:
+            deployment.store.ledger.protected[holder] = id  # By which it follows the resource to its new key.
         _drop(deployment, holder)
 
 

@@ -14,7 +14,8 @@ from dabwright.client.http import Client
 from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.journal import Journal, Recovery, journal_paths
+from dabwright.deploy.journal import Journal, Namesakes, Recovery, journal_paths
+from dabwright.deploy.marks import Marks
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console
@@ -22,21 +23,23 @@ from dabwright.model.bundle import Adoption, Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject
 
-METADATA_FILE = "metadata.json"
-
 Address = tuple[Key, str]  # A key and its id.
 
 
 class Deployment:
     """The state is read on first use, so a command that takes the lock first reads it under the lock."""
 
-    def __init__(self, bundle: Bundle, client: Client, console: Console) -> None:
+    def __init__(self, bundle: Bundle, client: Client, console: Console, *, folder: str = "") -> None:
+        """With a `folder`, the state in it is opened whoever it belongs to."""
+        self._folder = folder
         self.bundle = bundle
         self.client = client
         self.console = console
         self.waiter = Waiter(bundle.environment, console)
         self.handlers = Handlers(client, self.waiter)
         self.remotes = Remotes(self.handlers, client, console)
+        self.namesakes = Namesakes(self.handlers)
+        self.marks = Marks(bundle, client)
         self.adoption = bundle.adoption or Adoption()
         if bundle.options.workflows and not self.adoption.keep_absent:
             hint = "in a bundle, `deploy --select KEY` deploys some resources. To delete one, remove it and deploy."
@@ -48,7 +51,7 @@ class Deployment:
     @property
     def store(self) -> StateStore:
         with self._opening:
-            self._store = self._store or StateStore(self.bundle, self.client)
+            self._store = self._store or StateStore(self.bundle, self.client, self._folder)
         return self._store
 
     @cached_property
@@ -58,20 +61,15 @@ class Deployment:
 
     @cached_property
     def journal(self) -> Journal:
-        return Journal(self.store, self.handlers, self.user, self.recovery.paths)
-
-    @cached_property
-    def metadata(self) -> bytes | None:
-        """The content of `metadata.json`."""
-        return WorkspaceFiles(self.client).read(f"{self.bundle.workspace_path('state_path')}/{METADATA_FILE}")
+        return Journal(self.store, self.handlers, self.user, self.recovery, self.namesakes)
 
     @cached_property
     def _earlier_journals(self) -> list[str]:
-        return journal_paths(WorkspaceFiles(self.client), self.bundle.workspace_path("state_path"))
+        return journal_paths(WorkspaceFiles(self.client), self._folder or self.bundle.workspace_path("state_path"))
 
     def read_ahead(self, *, resources: bool) -> None:
         """Ask at once for what planning would ask for in turn."""
-        self.client.map(partial(getattr, self), ("store", "metadata", "_earlier_journals"))
+        self.client.map(partial(getattr, self), ("store", "_earlier_journals"))
         if self.recovery and resources:
             entries = self.store.entries.items()
             self.remotes.read((key, it.id) for key, it in entries if key in self.handlers and self.is_configured(key))
@@ -102,7 +100,7 @@ class Deployment:
     def holds_a_namesake(self, key: Key) -> bool:
         """Where keys are derived from names, two deployment files can give one key to different resources."""
         entry = self.store.entries.get(key.resource)
-        is_derived = self.adoption.keep_absent or key.resource in self.store.shared
+        is_derived = self.adoption.keep_absent or key.resource in self.store.ledger.shared
         if not (entry and is_derived and (key.type, key.name) in self.adoption.by_name):
             return False
         name = self.bundle.config.text("resources", key.type, key.name, "name")
@@ -124,6 +122,8 @@ class Remotes(dict[Address, JsonObject | None]):
         self._client = client
         self._console = console
         self.from_listing: set[Address] = set()  # A listing may say less than a read.
+        # If it is a set, a job that may not be read and is not listed counts as gone, and is added to it.
+        self.unconfirmed: set[Address] | None = None
 
     def read(self, addresses: Iterable[Address]) -> None:
         """Those that have not been read yet."""
@@ -137,6 +137,11 @@ class Remotes(dict[Address, JsonObject | None]):
             self.from_listing |= listed.keys()
         self.read_singly([address for address in unread if address not in self])
 
+    @cached_property
+    def _listed_jobs(self) -> set[str]:
+        handler = self._handlers[Key("jobs", "")]
+        return {str(job[handler.api.id_field]) for job in handler.listing()}
+
     def read_singly(self, addresses: list[Address]) -> None:
         def read(address: Address) -> None:
             key, id = address
@@ -144,6 +149,10 @@ class Remotes(dict[Address, JsonObject | None]):
             try:
                 self[address] = self._handlers[key].read(id)
             except PermissionDenied as error:
+                if self.unconfirmed is not None and key.type == "jobs" and id not in self._listed_jobs:
+                    self[address] = None
+                    self.unconfirmed.add(address)
+                    return
                 hint = f"ask its owner for access. If it is gone, run `dabwright deployment unbind {key.resource}`."
                 raise failure(error.id, f"you may not read {key} ({id})", detail=error.message, hint=hint) from None
             advance()

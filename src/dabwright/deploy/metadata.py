@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 
-from dabwright.deploy.deployment import METADATA_FILE, Deployment
+from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.state.format import Key
+from dabwright.deploy.state.ledger import METADATA_FILE
 from dabwright.model.plain_data import JsonObject, only
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.reports.diagnostic_text import display_path
@@ -36,7 +37,7 @@ def write_metadata(deployment: Deployment) -> None:
         "extra": {"git_folder_path": str(bundle.repository)} if in_git_folder else {},
     }
     content = json.dumps(metadata, indent=2).encode()
-    if deployment.metadata != content:
+    if store.metadata != content:
         store.files.write(store.path(METADATA_FILE), content)
 
 

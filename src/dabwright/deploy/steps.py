@@ -35,7 +35,7 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
     link_libraries(uploads)
     planned = plan_deploy(deployment, select)
     complete_plan(deployment, planned, uploads)
-    console.show_all(guards.edited_dashboards(planned, WARNING))
+    console.show_all([*planned.warnings, *guards.edited_dashboards(planned, WARNING)])
     with refusing(planned, bundle):
         if not _is_forced(bundle, force):
             guards.require_expected_branch(bundle)
@@ -91,14 +91,15 @@ def deploy(
                 guards.require_no_active_runs(deployment, planned)
             for line in consequences(planned, bundle.root):  # Before anyone is asked.
                 console.say(line)
-            if not auto_approve:
-                approve_deploy(deployment, planned)
+            console.show_all(planned.warnings)
+        if not auto_approve:
+            approve_deploy(deployment, planned)
 
         if saved and not saved.covers_files:
             console.say("The saved plan does not cover files and artifacts, so they go up as they are now.")
         if planned.uploads:
             console.detail(f"Files: {planned.uploads}")
-        guards.record_protection(deployment, planned)
+        guards.record_configuration(deployment, planned)
         upload = partial(apply_uploads, uploads, console)
         apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
         if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.

@@ -12,6 +12,7 @@ from dabwright.deploy.plan.wanted import Wanted
 from dabwright.deploy.state.drift import UNWATCHED, Action, FieldChange, is_unset
 from dabwright.deploy.state.format import Key, StateEntry
 from dabwright.deploy.state.redaction import Redactor
+from dabwright.model.diagnostics import Diagnostic
 from dabwright.model.permission_levels import LostAccess
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -31,7 +32,8 @@ class Step:
     moved_from: Key | None = None
     adopted: Found | None = None
     only_forgets: bool = False  # A delete that drops the state's entry and sends nothing.
-    is_spared: bool = False  # Forgotten because it may be another deployment file's, so not counted as deleted.
+    is_spared: bool = False  # Forgotten because it may be another's, so not counted as deleted.
+    is_suspect: bool = False  # A delete of what may have left the configuration by accident. The note says how.
     note: str = ""
     lost_access: Sequence[LostAccess] = ()
 
@@ -85,6 +87,7 @@ class Plan:
     not_selected: int = 0
     left_alone: list[Key] = field(default_factory=list)  # In the state, absent from the configuration, and kept.
     uploads: str = ""
+    warnings: list[Diagnostic] = field(default_factory=list)
     contents: Contents | None = None
     restored_files: Sequence[str] = ()  # Edited or deleted in the workspace.
     lost_folder_access: Mapping[str, Sequence[LostAccess]] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from dabwright.client.jobs import active_runs
 from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.plan.accidents import included_sources
 from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.state.format import Key
 from dabwright.host.console import Console
@@ -43,26 +44,42 @@ def protection_errors(deployment: Deployment, plan: Plan) -> Iterator[Diagnostic
     if not doomed:
         return
     containers = {it.entry.id: it for key, it in doomed.items() if it.entry and deployment.handlers[key].type.holds_as}
-    new_keys = {step.moved_from: key for key, step in plan.steps.items() if step.moved_from}
-    for deployed_key, entry in sorted(deployment.store.entries.items()):
-        key = new_keys.get(deployed_key, deployed_key)
-        flag = _protection(deployment.bundle, key)
-        if key.part or not (flag or (key in deployment.store.protected and not deployment.is_configured(key))):
+    moved = {step.moved_from for step in plan.steps.values()}
+    ids = {key: it.id for key, it in deployment.store.entries.items() if key not in moved}
+    ids |= {key: step.entry.id for key, step in plan.steps.items() if step.entry}
+    for key, id in sorted(ids.items()):
+        if key.part or not _is_protected(deployment, key, id, plan.steps.get(key)):
             continue
         is_contained = key in deployment.handlers and deployment.handlers[key].type.securable
-        outer_ids = (entry.id.rsplit(".", depth)[0] for depth in (1, 2) if is_contained)
+        outer_ids = (id.rsplit(".", depth)[0] for depth in (1, 2) if is_contained)
         if step := doomed.get(key) or next((containers[id] for id in outer_ids if id in containers), None):
-            yield _protection_error(key, step, flag)
+            yield _protection_error(deployment, key, step)
 
 
-def record_protection(deployment: Deployment, plan: Plan) -> None:
-    """Note in our records what the configuration says now, so that it still holds when a resource is taken out."""
-    store = deployment.store
-    configured = {key for key, step in plan.steps.items() if step.wanted and not key.part}
-    store.protected -= configured
-    store.protected |= {key for key in configured if _protection(deployment.bundle, key)}
-    store.shared -= configured
-    store.shared |= configured if deployment.adoption.keep_absent else set()
+def record_configuration(deployment: Deployment, plan: Plan) -> None:
+    """Note in the ledger what the configuration says now, so that it still holds when a resource is taken out."""
+    bundle, ledger = deployment.bundle, deployment.store.ledger
+    ledger.owner = deployment.store.owner
+    configured = {key: step for key, step in plan.steps.items() if step.wanted and not key.part}
+    protected = {key for key, step in configured.items() if _is_protected(deployment, key, step.address[1], step)}
+    for key, step in configured.items():
+        if (
+            ledger.bound
+            and step.remote
+            and deployment.marks.of(deployment.handlers[key], step.remote) == deployment.marks.own
+        ):
+            ledger.bound.discard((key.type, step.address[1]))
+        earlier = ledger.protected.pop(key, "")
+        ledger.sources.pop(key, None)
+        if key in protected:
+            ledger.protected[key] = step.address[1] or earlier
+        elif ledger.protected and (other := ledger.protected_as(key, step.address[1])) and step.entry:
+            ledger.protected[other] = ""  # Lifted under its new key, so it must not follow the id there.
+    ledger.inherited -= configured.keys()
+    ledger.inherited |= {key for key in protected if not _protection(bundle, key)}
+    ledger.sources |= included_sources(bundle, configured)
+    ledger.shared -= configured.keys()
+    ledger.shared |= configured.keys() if deployment.adoption.keep_absent else set()
 
 
 def edited_dashboards(plan: Plan, severity: Severity) -> Iterator[Diagnostic]:
@@ -109,6 +126,8 @@ def approve_deploy(deployment: Deployment, plan: Plan) -> None:
     lines = []
     if losses:
         lines += ["This deploy destroys data:", *_fates(deployment, losses)]
+    if suspects := [f"  {key} ({it.address[1]}): {it.note}" for key, it in plan.steps.items() if it.is_suspect]:
+        lines += ["This deploy deletes what may have left the configuration by accident:", *suspects]
     if adoptions:
         lines += ["This deploy takes over resources that exist, and overwrites their settings:", *adoptions]
     if lines:
@@ -128,16 +147,27 @@ def require_yes(console: Console, lines: list[str]) -> None:
 
 
 def _protection(bundle: Bundle, key: Key) -> Node | None:
-    flag = bundle.config.get("resources", key.type, key.name, "lifecycle", "prevent_destroy")
-    return flag if flag and flag.value else None
+    return bundle.config.get("resources", key.type, key.name, "lifecycle", "prevent_destroy")
 
 
-def _protection_error(key: Key, step: Step, flag: Node | None) -> Diagnostic:
+def _is_protected(deployment: Deployment, key: Key, id: str, step: Step | None) -> bool:
+    """Taking the line out lifts it only under the key that had it. Anywhere else, that takes a `false`."""
+    if flag := _protection(deployment.bundle, key):
+        return bool(flag.value)
+    ledger = deployment.store.ledger
+    recorded = ledger.protected_as((step and step.moved_from) or key, id) if id else None
+    return bool(recorded) and (recorded != key or key in ledger.inherited or not deployment.is_configured(key))
+
+
+def _protection_error(deployment: Deployment, key: Key, step: Step) -> Diagnostic:
     fate = f"{step.action} it" if step.key == key else f"{step.action} {step.key}, which holds it"
     notes = [Note(f"{it.path[0]} cannot be changed in place") for it in step.changes if it.action == "recreate"]
-    if flag:
+    if flag := _protection(deployment.bundle, key):
         summary = f"{key} has prevent_destroy, and this would {fate}"
         hint = "to allow that, set prevent_destroy to false."
+    elif deployment.is_configured(key):
+        summary = f"{key} had prevent_destroy under an earlier key, and this would {fate}"
+        hint = "to allow that, give it `lifecycle: {prevent_destroy: false}`."
     else:
         summary = f"{key} had prevent_destroy when it was last deployed, and this would {fate}"
         hint = (

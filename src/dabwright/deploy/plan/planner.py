@@ -11,7 +11,9 @@ from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.handlers.base import Found, Handler
 from dabwright.deploy.handlers.registry import Handlers
 from dabwright.deploy.inventory import find_key
+from dabwright.deploy.plan.accidents import flag_accidents
 from dabwright.deploy.plan.actions import Plan, Step
+from dabwright.deploy.plan.ownership import Ownership
 from dabwright.deploy.plan.references import UNKNOWN, ResourceReference
 from dabwright.deploy.plan.wanted import Wanted, field_of, id_names, read_wanted
 from dabwright.deploy.state.drift import Action, Differ, FieldChange, strongest
@@ -40,7 +42,10 @@ def plan_deploy(deployment: Deployment, select: Sequence[str] = (), *, moves: bo
     planner.add_wanted({key: it for key, it in wanted.items() if key in selected}, moved)
     planner.add_absent([key for key in absent if key in planner.entries and key.resource not in moved.values()])
     planner.read(adopts=adopts)
-    planner.decide()
+    planner.decide(adopts=adopts)
+    if adopts:
+        planner.ownership.conclude()
+        flag_accidents(deployment, planner.plan)
     planner.plan.not_selected += len({*wanted, *planner.entries} - selected)
     return planner.plan
 
@@ -51,6 +56,8 @@ def plan_destroy(deployment: Deployment) -> Plan:
     require_supported(planner.entries, {}, deployment.handlers, hint)
     planner.add_absent(list(planner.entries), is_destroy=True)
     planner.read(adopts=False)
+    planner.ownership.add_lost()
+    planner.ownership.conclude()
     return planner.plan
 
 
@@ -65,6 +72,7 @@ class _Planner:
         }
         self.plan = Plan(store.state.lineage if store.state.serial else "", store.state.serial, {}, store.redactor)
         self._steps = self.plan.steps
+        self.ownership = Ownership(deployment, self.plan)
         self._remotes = deployment.remotes
         self._policies = PolicyValues(deployment.client)
         self._comparisons: dict[tuple[str, str], Differ] = {}
@@ -89,7 +97,7 @@ class _Planner:
         for key in keys:
             is_elsewhere = not deployment.is_configured(key) or deployment.holds_a_namesake(key)
             is_elsewhere = is_elsewhere and key not in self._recovery.duplicates
-            is_shared = is_elsewhere and key.resource in deployment.store.shared
+            is_shared = is_elsewhere and key.resource in deployment.store.ledger.shared
             is_kept = (is_elsewhere and deployment.adoption.keep_absent) or (is_shared and is_destroy)
             if is_kept or key.resource not in self._handlers:
                 if deployment.bundle.options.workflows:
@@ -128,7 +136,7 @@ class _Planner:
         for step in steps:
             step.remote = self._remotes.get(step.address)
 
-    def decide(self) -> None:
+    def decide(self, *, adopts: bool) -> None:
         """In rounds, each of the steps whose dependencies are decided, so that second looks can be taken together."""
         rounds: list[list[tuple[Step, Wanted]]] = []
         depth: dict[Key, int] = {}
@@ -139,8 +147,11 @@ class _Planner:
                     rounds.append([])
                 rounds[depth[key]].append((step, step.wanted))
         for steps in rounds:
-            for step, wanted in steps:
+            for _, wanted in steps:
                 wanted.settings.fill(partial(self._known_now, wanted))
+            if adopts:  # Only now, since a name may hold a reference.
+                self.ownership.take_back(step for step, _ in steps)
+            for step, wanted in steps:
                 self._decide(step, wanted)
             doubtful = [(step, wanted) for step, wanted in steps if self._needs_second_look(step)]
             self._remotes.read_singly([step.address for step, _ in doubtful])
@@ -260,7 +271,7 @@ def _named(deployment: Deployment, key: Key) -> JsonObject:
 def find_adoptions(deployment: Deployment, homeless: Mapping[Key, Wanted]) -> dict[Key, Found]:
     """For each of these keys, the one resource of its name that no other key holds."""
     store, adopted, problems = deployment.store, {}, []
-    taken = {(key.type, entry.id) for key, entry in store.entries.items()} | store.unbound
+    taken = {(key.type, entry.id) for key, entry in store.entries.items()} | store.ledger.unbound
     for type_name in sorted({key.type for key in homeless}):
         handler = deployment.handlers[Key(type_name, "")]
         names = {key: handler.name(it.settings.value) for key, it in homeless.items() if key.type == type_name}

@@ -30,10 +30,10 @@ _ORIGIN = own_format(1)
 
 
 class LocalCopy:
-    def __init__(self, bundle: Bundle, workspace: str) -> None:
+    def __init__(self, bundle: Bundle, workspace: str, folder: str = "") -> None:
         """`workspace` is the client's identity."""
         self._bundle = bundle
-        self._here = {"workspace": workspace, "state_path": bundle.workspace_path("state_path")}
+        self._here = {"workspace": workspace, "state_path": folder or bundle.workspace_path("state_path")}
         self._state = bundle.cache_dir / STATE_FILE
         self._log = bundle.cache_dir / f"{STATE_FILE}.wal"
         self._terraform = bundle.cache_dir / "terraform" / TERRAFORM_FILE
@@ -63,6 +63,11 @@ class LocalCopy:
         if (origin := self._read_origin()).get("lineage") == lineage:
             return all(origin.get(name) == value for name, value in self._here.items())
         return remote_lineage is not None or self._was_synced_only_here()
+
+    def last_folder(self) -> str:
+        """The state folder that this checkout last deployed to in this workspace, or ""."""
+        origin = self._read_origin()
+        return str(origin.get("state_path", "")) if origin.get("workspace") == self._here["workspace"] else ""
 
     def claim(self, lineage: str) -> None:
         """Record where the state of this lineage is deployed. What the checkout holds of another is set aside."""

@@ -33,6 +33,10 @@ class LockLost(DabwrightError):
     """Another deploy may be running, so this one must not go on to its other steps."""
 
 
+class _FolderFull(DabwrightError):
+    pass
+
+
 class _Holder(NamedTuple):
     id: str
     user: str
@@ -42,15 +46,27 @@ class _Holder(NamedTuple):
 class Lock:
     """A context manager. It does nothing if the target turns the lock off."""
 
-    def __init__(self, bundle: Bundle, client: Client, console: Console, *, force: bool = False) -> None:
+    def __init__(
+        self,
+        bundle: Bundle,
+        client: Client,
+        console: Console,
+        *,
+        force: bool = False,
+        folder: str = "",
+        frees_room: bool = False,
+    ) -> None:
+        """With `frees_room`, a forced lock is done without if its folder is too full for it."""
+        folder = folder or bundle.workspace_path("state_path")
         settings = bundle.config.read("bundle", "deployment", "lock") or {}
         self.enabled = settings.get("enabled") is not False
         self._force = force or bool(settings.get("force"))
+        self._frees_room = frees_room
         self._client = client
         self._files = WorkspaceFiles(client)
         self._console = console
-        self._path = f"{bundle.workspace_path('state_path')}/deploy.lock"
-        self._lease_path = f"{bundle.workspace_path('state_path')}/dabwright-lease.json"
+        self._path = f"{folder}/deploy.lock"
+        self._lease_path = f"{folder}/dabwright-lease.json"
         self._user = bundle.facts.current_user()["userName"]
         random = str(uuid.uuid4())
         self._id = f"{random[:14]}{_LEASED}{random[15:]}"
@@ -65,8 +81,14 @@ class Lock:
         with ExitStack() as held:
             held.enter_context(sigterm_interrupts())  # Or a CI system's stop would leave the lock and an unsaved state.
             if self.enabled:
-                self._take()
-                held.callback(self._give_up)
+                try:
+                    self._take()
+                    held.callback(self._give_up)
+                except _FolderFull:
+                    if not (self._force and self._frees_room):
+                        raise
+                    self.enabled = False
+                    self._console.say("Going on without the lock, since its folder is full")
             self._held = held.pop_all()
         return self
 
@@ -123,7 +145,13 @@ class Lock:
             self._files.write(self._path, json.dumps(lock).encode(), overwrite=overwrite)
         except AlreadyExists:
             return False
-        except PermissionDenied as error:
+        except RequestError as error:
+            if error.code == "MAX_CHILD_NODE_SIZE_EXCEEDED":
+                summary = f"{self._path} cannot be written, since a folder is at its limit of children"
+                hint = "make room there. `dabwright destroy --force-lock` works without the lock."
+                raise failure("folder-full", summary, detail=error.message, hint=hint, kind=_FolderFull) from None
+            if not isinstance(error, PermissionDenied):
+                raise
             hint = "ask for CAN_MANAGE in the bundle's `permissions`, or choose another workspace.root_path."
             summary = f"{self._user} may not write {self._path}"
             raise failure(error.id, summary, detail=error.message, hint=hint) from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import uuid
+from copy import deepcopy
 
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
@@ -16,40 +17,45 @@ from dabwright.deploy.state.format import (
     format_state,
     log_header,
     log_line,
-    own_format,
     parse_state,
     parse_terraform_state,
 )
+from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE, LastSuccess, Ledger, Owner
 from dabwright.deploy.state.redaction import Redactor
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
-
-RECORDS_FILE = "dabwright.json"
-_RECORDS = own_format(1)
 
 
 class StateStore:
     """Reading it changes nothing. `put` may be called from any thread, and `save` makes the changes last."""
 
-    def __init__(self, bundle: Bundle, client: Client) -> None:
+    def __init__(self, bundle: Bundle, client: Client, folder: str = "") -> None:
+        """The target's own state, which must not be another's. With a `folder`, whichever is there."""
         self.files = WorkspaceFiles(client)
-        self.folder = bundle.workspace_path("state_path")
-        self.local = LocalCopy(bundle, client.identity)
-        names = (STATE_FILE, TERRAFORM_FILE, RECORDS_FILE)
-        self._remote, self._terraform, records = client.map(self.files.read, map(self.path, names))
+        self.folder = folder or bundle.workspace_path("state_path")
+        self.owner = Owner(bundle.name, bundle.target)
+        self.local = LocalCopy(bundle, client.identity, self.folder)
+        self._bundle = bundle
+        names = (STATE_FILE, TERRAFORM_FILE, LEDGER_FILE, METADATA_FILE)
+        self._remote, self._terraform, ledger, self.metadata = client.map(self.files.read, map(self.path, names))
         self._attempted = self._remote
         self._unsaved: dict[Key, StateEntry | None] = {}
         self._is_logging = False
         self._lock = threading.Lock()
         self.state = self._choose()
+        self.is_in_workspace = bool(self._remote or self._terraform)
+        # Then the deployment may have been destroyed since, and what has its ids may be someone else's by now.
+        self.is_only_in_checkout = bool(self.state.serial) and not self.is_in_workspace
         self._replay_log()
         self.redactor = Redactor(bundle.secrets, self.state.lineage)
-        self.protected: set[Key] = set()  # Had `prevent_destroy` when last deployed.
-        self.shared: set[Key] = set()  # Last deployed from one of several files, so absence does not mean removal.
-        self.unbound: set[tuple[str, str]] = set()  # Types and ids that must never be adopted.
-        if records is not None:
-            self._parse_records(records)
-        self._saved_records = self._format_records()
+        self.ledger = Ledger.parse(ledger, self.path(LEDGER_FILE))
+        self._saved_ledger = self.ledger.encode()
+        self.last_success = LastSuccess.parse(self.metadata)
+        self.recorded_owner = self.ledger.owner or self.last_success.owner
+        if self.is_in_workspace and not self.state.written_by_us:
+            self._infer_unbinds()
+        if not folder:
+            self.require_own()
 
     @property
     def entries(self) -> dict[Key, StateEntry]:
@@ -57,6 +63,19 @@ class StateStore:
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"
+
+    def require_own(self) -> None:
+        root, place = self.folder.removesuffix("/state"), self._bundle.config.get("workspace", "root_path")
+        if moved_to := self.ledger.moved_to:
+            hint = f"set workspace.root_path to {moved_to}. To start afresh here instead, delete {self.folder}."
+            raise failure("moved", f"the deployment at {root} was moved to {moved_to}", place, hint=hint)
+        # The official CLI asks no one, so after a rename that it deployed, only its metadata has the new name.
+        if self.recorded_owner and self.owner not in (self.recorded_owner, self.last_success.owner):
+            hint = (
+                "give each bundle and target a workspace.root_path of its own. If this is that one under a new name, "
+                f"run `dabwright deployment move --from {root}`."
+            )
+            raise failure("foreign-state", f"{root} holds {self.recorded_owner}, not {self.owner}", place, hint=hint)
 
     def put(self, key: Key, entry: StateEntry | None) -> None:
         """Set an entry, or with None remove it."""
@@ -77,16 +96,15 @@ class StateStore:
 
     def save(self, *, is_locked: bool) -> None:
         """Push what changed, and keep a copy in the checkout."""
-        self.save_records()
+        self.save_ledger()
         with self._lock:
             if self._unsaved or self._is_ahead:
                 self._push(is_locked)
             if self._remote:
                 self.local.claim(self.state.lineage)
                 self.local.save(self._remote)
-        self.protected &= self.entries.keys()
-        self.shared &= self.entries.keys()
-        self.save_records()
+        self.ledger.follow(self.entries)
+        self.save_ledger()
 
     def checkpoint(self, *, is_locked: bool) -> None:
         """Push during a long deploy."""
@@ -95,10 +113,32 @@ class StateStore:
                 self.local.save(self._push(is_locked))
                 self._restart_log()
 
-    def save_records(self) -> None:
-        if (records := self._format_records()) != self._saved_records:
-            self.files.write(self.path(RECORDS_FILE), records)
-            self._saved_records = records
+    def save_ledger(self) -> None:
+        if (ledger := self.ledger.encode()) != self._saved_ledger:
+            self.files.write(self.path(LEDGER_FILE), ledger)
+            self._saved_ledger = ledger
+
+    def continue_from(self, old: StateStore, *, is_locked: bool) -> None:
+        """Save the state of another folder here."""
+        serial = max(old.state.serial, self.state.serial)
+        self.state, self.redactor = old.state._replace(serial=serial), old.redactor
+        self.ledger, self._is_ahead = deepcopy(old.ledger), True
+        self.ledger.owner, self.ledger.moved_to = self.owner, ""
+        self.save(is_locked=is_locked)
+
+    def disown(self) -> None:
+        """After a destroy that leaves the state's folder, so that any bundle may use it."""
+        self.ledger.owner = None
+        self.save_ledger()
+        self.files.delete(self.path(METADATA_FILE))
+
+    def retire(self, new_root: str) -> None:
+        """Leave word of where the state went, for checkouts that still have the old `root_path`."""
+        self.ledger.moved_to = new_root
+        self.save_ledger()
+        if self._remote:
+            self.files.write(self.path(f"{STATE_FILE}.backup"), self._remote)
+            self.files.delete(self.path(STATE_FILE))
 
     def leave_terraform(self, *, is_locked: bool) -> None:
         """Save the state in the direct engine's format, and keep Terraform's as a backup."""
@@ -156,16 +196,7 @@ class StateStore:
         self._unsaved.clear()
         return content
 
-    def _parse_records(self, content: bytes) -> None:
-        with _RECORDS.reading(content, self.path(RECORDS_FILE)) as records:
-            self.protected = {Key.parse(key) for key in records["protected"]}
-            self.shared = {Key.parse(key) for key in records["shared"]}
-            self.unbound = {(it["type"], it["id"]) for it in records["unbound"]}
-
-    def _format_records(self) -> bytes:
-        records = {
-            "protected": sorted(key.stored for key in self.protected),
-            "shared": sorted(key.stored for key in self.shared),
-            "unbound": [{"type": type_name, "id": id} for type_name, id in sorted(self.unbound)],
-        }
-        return _RECORDS.encode(records, readable=True)
+    def _infer_unbinds(self) -> None:
+        """The official CLI keeps no record of one, but leaves the id in `metadata.json`."""
+        held = {(key.type, entry.id) for key, entry in self.entries.items()}
+        self.ledger.unbound |= {(key.type, id) for key, id in self.last_success.ids.items()} - held
