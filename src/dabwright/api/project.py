@@ -304,7 +304,7 @@ class Project:
 
     def move(self, old_root: str, *, auto_approve: bool = False, force_lock: bool = False) -> None:
         """Carry the deployment at `old_root` over to this target, with its ids."""
-        from dabwright.deploy.move import move
+        from dabwright.deploy.bind import move
 
         move(self._locate(), self.client, old_root, self.console, auto_approve=auto_approve, force_lock=force_lock)
 
@@ -402,14 +402,26 @@ class Project:
         return self._raising(self._resolve(need, judge=False))
 
     def _locate_files(self) -> Bundle:
+        from dabwright.deploy.inventory import deployed_settings
+
         bundle = self._locate()
+        deployed_settings(bundle, self.client)  # The files there may be another deployment's.
         self.console.detail(f"Syncing to {bundle.workspace_path('file_path')}")
         return bundle
 
     def _sync(self, bundle: Bundle, trust: Trust, dry_run: bool, events: SyncEvents | None) -> FilePlan:
+        from dabwright.deploy.inventory import deployed_settings
         from dabwright.sync.watch import sync_files
 
-        return sync_files(bundle, self.client, self.console, trust=trust, dry_run=dry_run, events=events)
+        return sync_files(
+            bundle,
+            self.client,
+            self.console,
+            trust=trust,
+            dry_run=dry_run,
+            events=events,
+            deployed=lambda: deployed_settings(bundle, self.client),
+        )
 
     def _raising(self, bundle: Bundle) -> Bundle:
         bundle.raise_if_failed()

@@ -13,9 +13,9 @@ from dabwright.client.errors import PermissionDenied
 from dabwright.client.http import Client
 from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.deploy.handlers.marks import Marks
 from dabwright.deploy.handlers.registry import Handlers
 from dabwright.deploy.journal import Journal, Namesakes, Recovery, journal_paths
-from dabwright.deploy.marks import Marks
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console

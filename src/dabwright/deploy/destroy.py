@@ -12,8 +12,8 @@ from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.apply import apply_plan
 from dabwright.deploy.deployment import Address, Deployment
+from dabwright.deploy.handlers.marks import can_be_marked, folder_of, is_common, is_within, mounted, root_of
 from dabwright.deploy.journal import JOURNAL_PREFIX
-from dabwright.deploy.marks import can_be_marked, folder_of, is_common, is_within, mounted, root_of
 from dabwright.deploy.plan.actions import Plan
 from dabwright.deploy.plan.guards import approve_destroy, protection_errors, require_nothing_dropped
 from dabwright.deploy.plan.planner import plan_destroy

@@ -30,6 +30,11 @@ def deployed_ids(bundle: Bundle, client: Client | None) -> dict[tuple[str, str],
     return {(key.type, key.name): entry.id for key, entry in entries.items() if not key.part}
 
 
+def deployed_settings(bundle: Bundle, client: Client) -> list[JsonObject]:
+    """Raises if the state is another bundle's or target's."""
+    return [entry.settings for entry in StateStore(bundle, client).entries.values()]
+
+
 def deployed_id(bundle: Bundle, client: Client | None, resource: Resource) -> str:
     id = deployed_ids(bundle, client).get((resource.type, resource.key))
     if id is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from dabwright.host.console import Console
 from dabwright.host.processes import run_hook
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
+from dabwright.model.plain_data import JsonObject
 from dabwright.sync.builds import build_artifacts
 from dabwright.sync.uploads import UploadPlan, apply_uploads, link_libraries, plan_uploads, prune_artifacts
 
@@ -34,6 +35,7 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
     uploads = _survey(deployment, is_whole=not select)
     link_libraries(uploads)
     planned = plan_deploy(deployment, select)
+    uploads.files.keep(_settings_after(deployment, planned))
     complete_plan(deployment, planned, uploads)
     console.show_all([*planned.warnings, *guards.edited_dashboards(planned, WARNING)])
     with refusing(planned, bundle):
@@ -76,6 +78,7 @@ def deploy(
         link_libraries(uploads)  # Before planning, which compares the remote paths with what is deployed.
         deployment.require_direct_state()
         planned = _replan(deployment, saved) if saved else _plan_with_offer(deployment, select, auto_approve)
+        uploads.files.keep(_settings_after(deployment, planned))
         complete_plan(deployment, planned, uploads)
         with refusing(planned, bundle):
             if saved:
@@ -100,8 +103,10 @@ def deploy(
         if planned.uploads:
             console.detail(f"Files: {planned.uploads}")
         guards.record_configuration(deployment, planned)
+        uploads.files.postpone(_settings_now(deployment, planned))
         upload = partial(apply_uploads, uploads, console)
         apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+        uploads.files.delete_postponed()
         if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
             prune_artifacts(uploads, console, deployment.job_ids(), _pipeline_ids(deployment))
         run_hook(bundle, "postdeploy", console)
@@ -115,6 +120,18 @@ def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
     """Look at files and resources at the same time."""
     with deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)):
         return plan_uploads(deployment.bundle, deployment.client)
+
+
+def _settings_now(deployment: Deployment, planned: Plan) -> Iterator[JsonObject]:
+    yield from (entry.settings for entry in deployment.store.entries.values())
+    yield from (step.remote for step in planned.steps.values() if step.remote)
+
+
+def _settings_after(deployment: Deployment, planned: Plan) -> Iterator[JsonObject]:
+    steps = planned.steps
+    covered = {*steps, *(step.moved_from for step in steps.values())}
+    yield from (entry.settings for key, entry in deployment.store.entries.items() if key not in covered)
+    yield from (step.wanted.settings.value for step in steps.values() if step.wanted)
 
 
 def _pipeline_ids(deployment: Deployment) -> list[str]:

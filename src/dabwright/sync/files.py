@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Literal
 
@@ -14,7 +14,9 @@ from dabwright.host.console import Console
 from dabwright.host.files import create_cache_folder
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
+from dabwright.model.plain_data import JsonObject
 from dabwright.sync.local_files import LocalFile, Stamp, folders_of, remote_name, syncs_nothing
+from dabwright.sync.named_files import named_files
 from dabwright.sync.records import HashRecord, Records
 from dabwright.sync.remote_files import UNPACKED, intact_files
 from dabwright.sync.snapshot import Snapshot
@@ -51,6 +53,26 @@ class FilePlan:
             if path not in self._files or self._files[path].is_notebook != was_notebook
         }
         self.delete = sorted(self._obsolete)
+        self._postponed: list[str] = []
+
+    def keep(self, settings: Iterable[JsonObject]) -> list[str]:
+        """Take the files that these resources name out of `delete`, and return them. They stay in the records."""
+        named = named_files(settings, self._root, self.delete, folders_of(self._files)) if self.delete else set()
+        kept = named and named - self._in_the_way()
+        self.delete = [name for name in self.delete if name not in kept]
+        return sorted(kept)
+
+    def postpone(self, settings: Iterable[JsonObject]) -> None:
+        """Leave the files that these resources name to `delete_postponed`."""
+        self._postponed = self.keep(settings)
+
+    def delete_postponed(self) -> None:
+        if self._postponed:
+            self.delete, self._postponed = self._postponed, []
+            try:
+                self._delete_all(lambda action, path: None)
+            finally:
+                self._records.write_hashes(self._finish())
 
     def apply(self, console: Console, listener: Listener = lambda action, path: None) -> HashRecord:
         """Upload and delete. Returns the record to store. After a failure, what was done is recorded here."""
@@ -91,7 +113,7 @@ class FilePlan:
             return
         # Running jobs may still read the old files, so they go last unless they are in the way.
         steps = [self._upload_all, self._delete_all]
-        if self._old_names_block():
+        if self._in_the_way():
             steps.reverse()
         with console.progress("Syncing files", len(self.upload) + len(self.delete)) as advance:
 
@@ -102,11 +124,15 @@ class FilePlan:
             for step in steps:
                 step(done)
 
-    def _old_names_block(self) -> bool:
-        old = {name.lower() for name in self.delete}
+    def _in_the_way(self) -> set[str]:
+        """Those to delete that an upload cannot go beside."""
         new = {remote_name(path, self._files[path].is_notebook).lower() for path in self.upload}
-        changes_kind = not self._files.keys().isdisjoint(self._obsolete.values())
-        return changes_kind or bool(old & (new | folders_of(new)) or new & folders_of(old))
+        taken = new | folders_of(new)
+        return {
+            name
+            for name in self.delete
+            if self._obsolete[name] in self._files or name.lower() in taken or new & folders_of([name.lower()])
+        }
 
     def _upload_all(self, done: Listener) -> None:
         def upload(path: str) -> None:

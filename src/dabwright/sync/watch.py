@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import Event
 
 from dabwright.client.errors import CredentialsRefused
@@ -11,6 +11,7 @@ from dabwright.client.http import Client
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
+from dabwright.model.plain_data import JsonObject
 from dabwright.model.wording import abridged
 from dabwright.sync.credential_files import credential_errors
 from dabwright.sync.files import FilePlan, Trust
@@ -39,8 +40,9 @@ def sync_files(
     trust: Trust = "checked",
     dry_run: bool = False,
     events: SyncEvents | None = None,
+    deployed: Callable[[], Iterable[JsonObject]] = tuple,
 ) -> FilePlan:
-    """Sync once, and return what was, or would be, uploaded and deleted."""
+    """Sync once, and return what was, or would be, uploaded and deleted. What the `deployed` settings name stays."""
     if not bundle.syncs_folder:
         hint = "`dabwright deploy` uploads the files that its workflows name. For a synced folder, `dabwright migrate`."
         raise failure("dbx-unsupported", "a dbx project has no folder to sync", hint=hint)
@@ -52,6 +54,8 @@ def sync_files(
         raise DabwrightError(*errors)
     if plan.restored:
         console.say(f"Edited or deleted in the workspace, and to be put back: {abridged(plan.restored)}")
+    if plan.delete and (kept := plan.keep(deployed())):
+        console.say(f"Keeping what deployed resources still name: {abridged(kept, 5)}")
     events.planned(plan)
     if not dry_run:
         records.write_hashes(plan.apply(console, events.transferred))

@@ -32,7 +32,6 @@ class Step:
     moved_from: Key | None = None
     adopted: Found | None = None
     only_forgets: bool = False  # A delete that drops the state's entry and sends nothing.
-    is_spared: bool = False  # Forgotten because it may be another's, so not counted as deleted.
     is_suspect: bool = False  # A delete of what may have left the configuration by accident. The note says how.
     note: str = ""
     lost_access: Sequence[LostAccess] = ()

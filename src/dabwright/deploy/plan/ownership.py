@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.handlers.base import Found
-from dabwright.deploy.marks import can_be_marked, root_of
+from dabwright.deploy.handlers.marks import can_be_marked, root_of
 from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.state.format import Key, StateEntry
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, Note, diagnose
@@ -137,7 +137,7 @@ class Ownership:
             self._errors.append(diagnose("foreign-resource", ERROR, summary, place, hint=hint))
 
     def _spare(self, step: Step, reason: str) -> None:
-        step.only_forgets, step.is_spared, step.note = True, True, f"it stays in the workspace: {reason}"
+        step.only_forgets, step.note = True, f"it stays in the workspace: {reason}"
         summary = f"{step.key} ({step.address[1]}) is forgotten, and not deleted: {reason}"
         self._plan.warnings.append(diagnose("not-deleted", WARNING, summary))
 

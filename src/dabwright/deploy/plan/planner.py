@@ -106,7 +106,6 @@ class _Planner:
                     self.plan.left_alone.append(key)
                 continue
             step = self._steps[key] = Step(key, "delete", self.entries[key], only_forgets=bool(key.part) or is_shared)
-            step.is_spared = is_shared
             if key in self._recovery.duplicates:
                 step.note = "a duplicate, left by a deploy that was interrupted"
             elif is_shared and not key.part:
