@@ -11,20 +11,13 @@ from dabwright.client.jobs import read_job
 from dabwright.deploy.handlers.base import Found, Handler, handles
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.diagnostics import failure
-from dabwright.model.plain_data import JsonObject, value_at, without
+from dabwright.model.plain_data import JsonObject, without
 
 READ_EACH_JOB = "DABWRIGHT_READ_EACH_JOB"
 
 _LIST = "/api/2.2/jobs/list"
 _FEW = 5  # Up to this many are asked for one by one.
 _READS_WORTH_A_PAGE = 4  # Pages come one after another, and single reads several at once.
-_PATHS_IN_GIT = (
-    ("notebook_task", "notebook_path"),
-    ("spark_python_task", "python_file"),
-    ("dbt_task", "project_directory"),
-    ("gen_ai_compute_task", "training_script_path"),
-    ("sql_task", "file", "path"),
-)
 
 
 @handles("jobs")
@@ -92,11 +85,10 @@ class Jobs(Handler):
 
 
 def _read_from_git(task: JsonObject) -> None:
-    """The API does not infer a task's source from the job's `git_source`, and refuses a relative path without one."""
-    for *holder, field in _PATHS_IN_GIT:
-        code = value_at(task, tuple(holder))
-        if type(code) is dict and not re.match(r"/|\w+:/", str(code.get(field, ""))):
-            code.setdefault("source", "GIT")
+    """Other tasks follow their job's `git_source`. A Python file does not, and its relative path would be refused."""
+    script = task.get("spark_python_task")
+    if script and not re.match(r"/|\w+:/", script.get("python_file", "")):
+        script.setdefault("source", "GIT")
 
 
 @handles("pipelines")
