@@ -80,7 +80,7 @@ def test_the_embedded_workspace_adds_and_hides_what_a_real_one_does(tmp_path, wo
 
 
 def test_an_edit_of_a_hidden_field_is_still_deployed(tmp_path, workspace):
-    shop = Checkout(tmp_path, **{name: {"it": SAMPLES[name].config | AWKWARD[name]} for name in ("jobs",)})
+    shop = Checkout(tmp_path, jobs={"it": SAMPLES["jobs"].config | AWKWARD["jobs"]})
     shop.resources["apps"] = {"site": SAMPLES["apps"].config | {"lifecycle": {"started": True}}}
     shop.resources["apps"]["site"]["config"] = {"env": [variable := {"name": "A", "value": "a"}]}
     assert shop("deploy").ok
@@ -307,7 +307,21 @@ def test_a_relative_path_in_a_job_with_a_git_source_is_read_from_git(shop, works
 def test_an_escaped_reference_is_deployed_as_text_and_a_key_may_start_with_an_underscore(shop, workspace):
     tags = {"a": "$${var.x}", "b": "$${resources.jobs.no.id}", "c": "$${file} of ${resources.jobs._first.id}"}
     shop.resources["jobs"] = {"_first": job("first", **levels("CAN_VIEW")), "etl": job("etl", tags=tags)}
-    assert shop("deploy").ok
+    shop.config["variables"] = {"x": {"default": "1"}}
+    assert "Warning" not in shop("deploy").ok.stderr
     first, etl = workspace.jobs()
     assert etl["tags"] == {"a": "${var.x}", "b": "${resources.jobs.no.id}", "c": f"${{file}} of {first['job_id']}"}
     assert shop.actions() == {}
+
+
+def test_a_job_that_changed_is_read_singly_since_the_listing_may_leave_a_setting_out(tmp_path, workspace):
+    shop = Checkout(tmp_path, jobs={key: job(key) for key in "abcdef"})
+    shop.resources["jobs"]["a"]["parameters"] = [{"name": "dry_run", "default": "true"}]
+    assert shop("deploy").ok
+    page = workspace.client.get("/api/2.2/jobs/list", {"expand_tasks": True})
+    for it in page["jobs"]:
+        it["settings"].pop("parameters", None)
+    workspace.answer("GET */jobs/list", page)
+    del shop.resources["jobs"]["a"]["parameters"]
+    assert shop.actions() == {"jobs.a": "update"}
+    assert len(workspace.seen("GET */jobs/get")) == 1
