@@ -3,7 +3,8 @@
 import time
 
 import pytest
-from support.checkouts import Checkout, changes_made, job, pipeline
+from support.checkouts import ROOT, Checkout, changes_made, job, pipeline
+from support.commands import write_files
 from support.resource_samples import CLUSTER, DASHBOARD, SAMPLES, UC, grants, levels
 
 from dabwright.client.errors import RequestError
@@ -325,3 +326,28 @@ def test_a_job_that_changed_is_read_singly_since_the_listing_may_leave_a_setting
     del shop.resources["jobs"]["a"]["parameters"]
     assert shop.actions() == {"jobs.a": "update"}
     assert len(workspace.seen("GET */jobs/get")) == 1
+
+
+@pytest.mark.parametrize("started", [True, None])
+def test_a_started_app_is_deployed_again_for_its_own_files_only(started, tmp_path, workspace):
+    shop, _ = deployed(tmp_path / "shop", "apps", lifecycle={"started": started})
+    write_files(shop.root, {"application.txt": "beside it"})
+    assert shop.actions() == {}
+    write_files(shop.root, {"app/app.py": "print(2)\n"})
+    assert ("its code changed" in shop("plan").ok.stdout) == bool(started)
+    (tmp_path / "plan.json").write_text(shop("plan", "-o", "json").ok.stdout)
+    workspace.requests.clear()
+    assert shop("deploy", "--plan", tmp_path / "plan.json").ok
+    assert [it.path for it in workspace.seen("POST */apps/*")] == ["/api/2.0/apps/orders/deployments"] * bool(started)
+    assert shop.actions() == {}
+
+
+def test_a_file_or_notebook_of_the_other_kind_is_replaced_and_a_folder_is_not(shop, workspace):
+    write_files(shop.root, {"notes": "text"})
+    workspace.files.write(f"{ROOT}/files/main", b"text")
+    workspace.files.write(f"{ROOT}/files/notes.py", (shop.root / "main.py").read_bytes())
+    assert shop("deploy").ok
+    assert [workspace.files.status(f"{ROOT}/files/{name}").type for name in ("main", "notes")] == ["NOTEBOOK", "FILE"]
+    write_files(shop.root, {"data": "text"})
+    workspace.files.mkdirs(f"{ROOT}/files/data")
+    assert "cannot upload data" in shop("deploy").stderr

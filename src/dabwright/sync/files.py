@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from dabwright.client.errors import AlreadyExists, Interrupted, PermissionDenied, RequestError
@@ -61,6 +62,11 @@ class FilePlan:
         kept = named and named - self._in_the_way()
         self.delete = [name for name in self.delete if name not in kept]
         return sorted(kept)
+
+    def changes_below(self, folder: str) -> bool:
+        """Whether the project has other files for this folder of the workspace than it had at the last sync."""
+        changed = {*self.upload, *self.delete}.difference(self.restored)
+        return any(f"{self._root}/{path}".startswith(f"{folder.rstrip('/')}/") for path in changed)
 
     def postpone(self, settings: Iterable[JsonObject]) -> None:
         """Leave the files that these resources name to `delete_postponed`."""
@@ -139,7 +145,7 @@ class FilePlan:
             file, source = self._files[path], self._bundle.sync_root / path
             self._remote[path] = file.is_notebook
             try:
-                self._workspace.write(f"{self._root}/{path}", source)
+                self._write(path, source)
             except RequestError as error:
                 raise error if isinstance(error, Interrupted) else _refusal(path, self._root, error) from None
             if Stamp.of(source) == file.stamp:  # If not, it was edited after it was hashed.
@@ -152,6 +158,19 @@ class FilePlan:
             leaves = [self._root]
         self._client.map(self._workspace.mkdirs, leaves)
         self._client.map(upload, self.upload)
+
+    def _write(self, path: str, source: Path) -> None:
+        """A workspace will not overwrite a notebook with a file, or the reverse."""
+        try:
+            self._workspace.write(f"{self._root}/{path}", source)
+        except RequestError as error:
+            is_notebook = self._files[path].is_notebook
+            remote = f"{self._root}/{remote_name(path, is_notebook)}"
+            present = self._workspace.status(remote) if error.status in (400, 409) else None
+            if not present or present.type != ("FILE" if is_notebook else "NOTEBOOK"):
+                raise
+            self._workspace.delete(remote)
+            self._workspace.write(f"{self._root}/{path}", source)
 
     def _delete_all(self, done: Listener) -> None:
         def delete(name: str) -> None:

@@ -45,12 +45,21 @@ def complete_plan(deployment: Deployment, plan: Plan, uploads: UploadPlan) -> No
     plan.restored_files = uploads.files.restored
     plan.lost_folder_access = uploads.folders.lost_access
     plan.waivers = Validation.of(deployment.bundle).waived
+    for step in plan.steps.values():
+        if step.action == "skip" and (folder := _running_source(step)) and uploads.files.changes_below(folder):
+            step.action, step.note = "update", "its code changed"
     lists = {key: (step, id) for key, step in plan.steps.items() if (id := _replaced_list(step, plan))}
     # A list that the bundle sets for the first time has no entry in the state, so planning did not read it.
     deployment.remotes.read((key, id) for key, (_, id) in lists.items())
     for key, (step, id) in lists.items():
         if step.wanted and (held := deployment.remotes[key, id]):
             step.lost_access = lost_access(_rights(held), _rights(step.wanted.settings.value))
+
+
+def _running_source(step: Step) -> str:
+    """The folder of an app that the bundle keeps started, or "". It runs a copy, so an upload alone changes nothing."""
+    settings = step.wanted.settings.value if step.wanted else {}
+    return str(settings.get("source_code_path", "")) if settings.get("lifecycle", {}).get("started") else ""
 
 
 def _replaced_list(step: Step, plan: Plan) -> str:
