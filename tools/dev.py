@@ -39,13 +39,7 @@ def install(extras: str) -> None:
 
 def demo() -> None:
     run("dabwright", "deploy", "-C", "examples/orders", "--local")
-    if subprocess.call([PROGRAMS / "python", "-c", "import pysail"], stderr=subprocess.DEVNULL) == 0:
-        run("dabwright", "run", "bronze", "-C", "examples/orders", "--local", "--follow-triggers")
-    else:
-        print("Its jobs use Spark, whose local engine needs Python 3.14 or older. This job is plain Python:")
-        run("dabwright", "deploy", "-C", "examples/platform", "--local")
-        run("dabwright", "deploy", "-C", "examples/weather", "--local")
-        run("dabwright", "run", "daily_summary", "-C", "examples/weather", "--local")
+    run("dabwright", "run", "bronze", "-C", "examples/orders", "--local", "--follow-triggers")
     print(f"\nThe command is {PROGRAMS / 'dabwright'}. Next, read docs/getting-started.md.")
 
 

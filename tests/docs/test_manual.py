@@ -5,7 +5,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 from support.commands import EXAMPLES, dabwright
@@ -45,7 +44,7 @@ def test_the_readme_shows_real_output(examples):
     assert blocks(ROOT / "README.md", "text")[0] in dabwright(examples / "weather", "validate").stderr
 
 
-def test_getting_started_from_top_to_bottom(examples):
+def test_getting_started_from_top_to_bottom(shared_spark, examples):
     page, root = ROOT / "docs/getting-started.md", examples / "orders"
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)
@@ -54,8 +53,7 @@ def test_getting_started_from_top_to_bottom(examples):
         if language == "yaml":
             (root / "dabwright.yml").write_text(block, encoding="utf-8")
         elif language == "sh":
-            lines = [words for words in commands(block) if words[0] != "run" or find_spec("pysail")]
-            output = "".join(dabwright(root, *words).ok.stdout for words in lines)
+            output = "".join(dabwright(root, *words).ok.stdout for words in commands(block))
         else:
             assert block in output
     assert "timeout_seconds: 7200" in "".join(p.read_text("utf-8") for p in root.glob("rendered/prd/**/*.yml"))

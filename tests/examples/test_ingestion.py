@@ -44,8 +44,7 @@ def test_it_is_valid_with_no_warning(ingestion, target):
     assert {job["job_clusters"][0]["new_cluster"]["spark_env_vars"]["CLUSTER_SIZE"] for job in daily} == {"medium"}
 
 
-def test_a_daily_job_runs_on_the_medium_presets_variables(ingestion, index, set_secret):
-    pytest.importorskip("pysail")
+def test_a_daily_job_runs_on_the_medium_presets_variables(shared_spark, ingestion, index, set_secret):
     set_secret(TOKEN)
     status, printed = run_daily(ingestion)
     assert status == 0, printed

@@ -30,8 +30,7 @@ def expected_gold(folder):
     return [[*key, str(len(values)), str(sum(values))] for key, values in sorted(amounts.items())]
 
 
-def test_bronze_leads_to_the_right_gold_rows(orders):
-    pytest.importorskip("pysail")
+def test_bronze_leads_to_the_right_gold_rows(shared_spark, orders):
     assert dabwright(orders, "deploy", "--local").ok
     run = dabwright(orders, "run", "bronze", "--local", "--follow-triggers").ok
     printed = run.stdout + run.stderr

@@ -137,9 +137,9 @@ def test_a_python_file_gives_its_failing_line(jobs):
 
 
 def test_a_task_that_never_touches_spark_starts_nothing_slow(jobs):
-    heavy = "{'pyspark', 'pysail', 'typing', 're', 'json', 'subprocess', 'databricks.sdk'}"
+    heavy = "{'pyspark', 'typing', 're', 'json', 'subprocess', 'databricks.sdk'}"
     assert jobs.run_cells(
-        "from databricks.sdk.runtime import *", f"import sys; print({heavy} & set(sys.modules))"
+        "dbutils.widgets.text('a', '')", f"import sys; print({heavy} & set(sys.modules))"
     ).ok.lines() == ["set()"]
 
 

@@ -28,8 +28,7 @@ BUNDLE = """
 """
 TASK = """
     import os, pathlib, subprocess, sys, time
-    {first}
-    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
     pathlib.Path({record!r} + ".tmp").write_text(f"{{os.getpid()}} {{child.pid}}")
     os.rename({record!r} + ".tmp", {record!r})
     time.sleep(600)
@@ -60,10 +59,9 @@ def is_gone(pid):
 )
 def test_an_ending(tmp_path, victim, sent, result, message):
     record = tmp_path / "pids"
-    first = "spark.range(1).count()" if victim == "engine" and pytest.importorskip("pysail") else ""
     files = {
         "databricks.yml": BUNDLE.format(timeout=0 if sent else 2),
-        "wait.py": TASK.format(first=first, record=str(record)),
+        "wait.py": TASK.format(record=str(record)),
     }
     root = write_files(tmp_path / "bundle", files)
     assert dabwright(root, "deploy", "--local").ok

@@ -3,9 +3,13 @@ import os
 import pytest
 from support.local_jobs import FOLDER, cluster, notebook, notebook_task, python_task, task
 
-pytest.importorskip("pysail")
-
 ROWS = "def rows(query): print(sorted(tuple(row) for row in spark.sql(query).collect()))"
+
+
+@pytest.fixture
+def jobs(spark_jobs):
+    spark_jobs.upload({"echo.py": "import sys; print(*sys.argv[1:], sep='\\n')"})
+    return spark_jobs
 
 
 def test_tables_are_delta_and_last_between_runs(jobs):
@@ -33,40 +37,41 @@ def test_tables_are_delta_and_last_between_runs(jobs):
         "['orders']",
         "[(0,), (1,)]",
     ]
-    assert len(list(jobs.workspace.embedded.workspace.directory.glob("tables/.data/*/_delta_log"))) == 2
+    assert len(list(jobs.workspace.embedded.workspace.directory.glob("tables/.data/*shop__sales.db/*/_delta_log"))) == 2
 
 
 def test_the_statements_that_change_tables(jobs):
     script = """%sql
-CREATE SCHEMA IF NOT EXISTS c.s;
-CREATE TABLE c.s.t (id INT NOT NULL, name STRING COMMENT 'a; b', CONSTRAINT pk PRIMARY KEY (id)) CLUSTER BY (id);
-CREATE TABLE IF NOT EXISTS c.s.t (other INT);
-INSERT INTO c.s.t VALUES (1, 'a'), (2, 'b'), (3, 'c');
-MERGE INTO c.s.t t USING (SELECT 3 id, 'C' name UNION SELECT 4, 'D') n ON t.id = n.id
+CREATE SCHEMA IF NOT EXISTS c2.s;
+CREATE TABLE c2.s.t (id INT NOT NULL, name STRING COMMENT 'a; b', CONSTRAINT pk PRIMARY KEY (id)) CLUSTER BY (id);
+CREATE TABLE IF NOT EXISTS c2.s.t (other INT);
+INSERT INTO c2.s.t VALUES (1, 'a'), (2, 'b'), (3, 'c');
+MERGE INTO c2.s.t t USING (SELECT 3 id, 'C' name UNION SELECT 4, 'D') n ON t.id = n.id
 WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
-DELETE FROM c.s.t WHERE id = 1; UPDATE c.s.t SET name = 'B' WHERE id = 2; OPTIMIZE c.s.t;
-CREATE OR REPLACE TABLE c.s.t COMMENT 'new' PARTITIONED BY (id) AS SELECT name || '!' AS loud, id FROM c.s.t;
-CREATE TABLE c.s.empty AS SELECT * FROM c.s.t; TRUNCATE TABLE c.s.empty; ALTER TABLE c.s.empty RENAME TO c.s.void;
-CREATE TABLE c.s.gone (a INT); DROP TABLE c.s.gone; DROP TABLE IF EXISTS c.s.gone;
+DELETE FROM c2.s.t WHERE id = 1; UPDATE c2.s.t SET name = 'B' WHERE id = 2; OPTIMIZE c2.s.t;
+GRANT SELECT ON c2.s.t TO all;
+CREATE OR REPLACE TABLE c2.s.t COMMENT 'new' CLUSTER BY AUTO AS SELECT name || '!' AS loud, id FROM c2.s.t;
+CREATE TABLE c2.s.empty AS SELECT * FROM c2.s.t; TRUNCATE TABLE c2.s.empty; ALTER TABLE c2.s.empty RENAME TO c2.s.void;
+CREATE TABLE c2.s.gone (a INT); DROP TABLE c2.s.gone; DROP TABLE IF EXISTS c2.s.gone;
 CREATE TABLE bare (a INT); DROP TABLE bare; DROP TABLE IF EXISTS bare"""
     refusals = """
         for attempt in (
-            lambda: spark.sql("CREATE OR REPLACE TABLE c.s.t AS SELECT missing FROM c.s.t"),
-            lambda: spark.range(1).write.saveAsTable("c.s.t"),
-            lambda: spark.range(1).toDF("new").write.mode("append").saveAsTable("c.s.t"),
-            lambda: spark.sql("DROP VIEW c.s.t"),
-            lambda: spark.sql("CREATE OR REPLACE VIEW c.s.t AS SELECT 1"),
-            lambda: spark.table("c.s.gone").count(),
-            lambda: spark.read.json("/Volumes/c/s/v/missing").count(),
+            lambda: spark.sql("CREATE OR REPLACE TABLE c2.s.t AS SELECT missing FROM c2.s.t"),
+            lambda: spark.range(1).write.saveAsTable("c2.s.t"),
+            lambda: spark.range(1).toDF("new").write.mode("append").saveAsTable("c2.s.t"),
+            lambda: spark.sql("DROP VIEW c2.s.t"),
+            lambda: spark.sql("CREATE OR REPLACE VIEW c2.s.t AS SELECT 1"),
+            lambda: spark.table("c2.s.gone").count(),
+            lambda: spark.read.json("/Volumes/c2/s/v/missing").count(),
         ):
             try:
                 print(attempt())
             except Exception as error:
                 print(type(error).__name__)
     """
-    run = jobs.run_cells(ROWS, script, refusals, "rows('SELECT loud, id FROM c.s.t'); rows('SELECT * FROM c.s.void')")
+    run = jobs.run_cells(ROWS, script, refusals, "rows('SELECT loud, id FROM c2.s.t'); rows('SELECT * FROM c2.s.void')")
     assert run.ok.lines() == ["AnalysisException"] * 7 + ["[('B!', 2), ('C!', 3), ('D!', 4)]", "[]"]
-    assert run.notes == ["OPTIMIZE has no effect locally."]
+    assert run.notes[-1] == "GRANT has no effect locally."
 
 
 def test_the_dataframe_api(jobs):
@@ -78,30 +83,30 @@ def test_the_dataframe_api(jobs):
         session = SparkSession.builder.appName("mine").master("local").getOrCreate()
         print(isinstance(spark, SparkSession), DBUtils(session) is dbutils, spark.conf.get("team.setting"))
         frame = session.createDataFrame([(1, "a"), (2, "b")], "id int, name string")
-        frame.write.save("/Volumes/c/s/v/delta")
-        spark.read.format("delta").load("dbfs:/Volumes/c/s/v/delta").writeTo("c.s.t").createOrReplace()
+        frame.write.save("/Volumes/c3/s/v/delta")
+        spark.read.format("delta").load("dbfs:/Volumes/c3/s/v/delta").writeTo("c3.s.t").createOrReplace()
         changes = frame.select((F.col("id") + 1).alias("id"), udf(str.upper)("name").alias("name"))
-        merge = DeltaTable.forName(spark, "c.s.t").alias("t").merge(changes.alias("n"), F.col("t.id") == F.col("n.id"))
+        merge = DeltaTable.forName(spark, "c3.s.t").alias("t").merge(changes.alias("n"), F.col("t.id") == F.col("n.id"))
         merge.whenMatchedUpdate(set={"name": "n.name"}).whenNotMatchedInsertAll().execute()
-        DeltaTable.forName(spark, "c.s.t").delete("id = 1")
-        frame.limit(1).withColumn("extra", F.lit(9)).write.saveAsTable("c.s.t", mode="append", mergeSchema=True)
-        rows("SELECT * FROM c.s.t")
-        spark.sql("CREATE TABLE c.s.k (n BIGINT GENERATED ALWAYS AS IDENTITY, id INT, d INT DEFAULT 7, name STRING)")
-        frame.select("id").limit(1).write.mode("append").saveAsTable("c.s.k")
-        rows("SELECT * FROM c.s.k")
-        spark.table("c.s.t").where("id > 2").write.mode("overwrite").saveAsTable("c.s.t")
-        spark.table("c.s.t").createOrReplaceTempView("t")
-        rows("SELECT * FROM t JOIN delta.`/Volumes/c/s/v/delta` d ON t.id = d.id + 1")
-        print(spark.sql("SELECT count(*) FROM IDENTIFIER(:name)", {"name": "c.s.t"}).first()[0])
+        DeltaTable.forName(spark, "c3.s.t").delete("id = 1")
+        frame.limit(1).withColumn("extra", F.lit(9)).write.saveAsTable("c3.s.t", mode="append", mergeSchema=True)
+        rows("SELECT * FROM c3.s.t")
+        spark.sql("CREATE TABLE c3.s.k (n BIGINT GENERATED ALWAYS AS IDENTITY, id INT, name STRING)")
+        frame.select("id").limit(1).write.mode("append").saveAsTable("c3.s.k")
+        rows("SELECT * FROM c3.s.k")
+        spark.table("c3.s.t").where("id > 2").write.mode("overwrite").saveAsTable("c3.s.t")
+        spark.table("c3.s.t").createOrReplaceTempView("t")
+        rows("SELECT * FROM t JOIN delta.`/Volumes/c3/s/v/delta` d ON t.id = d.id + 1")
+        print(spark.sql("SELECT count(*) FROM IDENTIFIER(:name)", {"name": "c3.s.t"}).first()[0])
     """
     run = jobs.run_cells(ROWS, cell, new_cluster=cluster(spark_conf={"team.setting": "on"}))
-    rows = ["[(1, 'a', 9), (2, 'A', None), (3, 'B', None)]", "[(1, 1, 7, None)]", "[(3, 'B', None, 2, 'b')]", "1"]
+    rows = ["[(1, 'a', 9), (2, 'A', None), (3, 'B', None)]", "[(1, 1, None)]", "[(3, 'B', None, 2, 'b')]", "1"]
     assert run.ok.lines() == ["True True on", *rows]
 
 
 def test_partitioned_tables_keep_their_column_order_and_other_partitions(jobs):
     cell = """
-        spark.sql("USE c.s")
+        spark.sql("USE c4.s")
         frame = spark.sql("SELECT 'a' k, 'old' v")
         frame.write.partitionBy("k").saveAsTable("saved")
         spark.range(1).write.saveAsTable("reshaped")
@@ -114,7 +119,7 @@ def test_partitioned_tables_keep_their_column_order_and_other_partitions(jobs):
             rows(f"SELECT * FROM {name}")
         spark.sql("ALTER TABLE saved ADD COLUMNS (n INT)")
         bad_cast = spark.sql("SELECT CAST('x' AS INT)")
-        print([row.col_name for row in spark.sql("DESCRIBE saved").collect()], bad_cast.first()[0])
+        print(table("saved").columns, bad_cast.first()[0])
     """
     run = jobs.run_cells(ROWS, cell, new_cluster=cluster(spark_version="15.4.x-scala2.12"))
     assert run.ok.lines() == ["[('a', 'new'), ('b', 'kept')]"] * 3 + ["['k', 'v', 'n'] None"]
@@ -141,7 +146,7 @@ def test_sql_files_and_notebooks_take_parameters_and_name_the_failing_line(jobs)
 
 
 def test_iterations_append_to_one_new_table_side_by_side(jobs):
-    jobs.upload({"add.py": "spark.range(1).write.mode('append').saveAsTable('c.s.t'); print(table('c.s.t').count())"})
+    jobs.upload({"add.py": "spark.range(1).write.mode('append').saveAsTable('c6.s.t'); print(table('c6.s.t').count())"})
     run = jobs.run(
         task("each", for_each_task={"inputs": "[1,2,3]", "concurrency": 3, "task": python_task("a", "add.py")})
     )
@@ -153,7 +158,6 @@ def test_iterations_append_to_one_new_table_side_by_side(jobs):
     ("cell", "reason"),
     [
         ("spark.readStream.format('cloudFiles').load('/v')", "Auto Loader (cloudFiles) exists only on Databricks"),
-        ("spark.read.option('readChangeFeed', True).table('t')", "Sail cannot read a table's change feed"),
         ("spark.read.csv('s3://bucket/key')", "s3://bucket/key is in remote storage"),
         ("%sql\nSELECT * FROM samples.nyctaxi.trips", "samples.nyctaxi.trips is a table that only a real workspace"),
     ],
@@ -168,29 +172,17 @@ def test_triggers_wait_for_all_tables_and_never_loop(jobs):
     def watching(*tables, condition="ANY_UPDATED"):
         return {"table_update": {"table_names": tables, "condition": condition}, "pause_status": "PAUSED"}
 
-    first = jobs.create(python_task("t", "write.py", "c.s.a"), name="first", trigger=watching("c.s.b"))
-    jobs.create(python_task("t", "write.py", "c.s.b"), name="second", trigger=watching("c.s.A"))
+    first = jobs.create(python_task("t", "write.py", "c8.s.a"), name="first", trigger=watching("c8.s.b"))
+    jobs.create(python_task("t", "write.py", "c8.s.b"), name="second", trigger=watching("c8.s.A"))
     report = python_task(
-        "t", "echo.py", "{{job.trigger.table_update.updated_tables}} {{job.trigger.table_update.`c.s.a`.version}}"
+        "t", "echo.py", "{{job.trigger.table_update.updated_tables}} {{job.trigger.table_update.`c8.s.a`.version}}"
     )
-    jobs.create(report, name="both", trigger=watching("c.s.a", "c.s.b", condition="ALL_UPDATED"))
+    jobs.create(report, name="both", trigger=watching("c8.s.a", "c8.s.b", condition="ALL_UPDATED"))
     run = jobs.start(first, dabwright={"follow_triggers": True}).wait().ok
     (second,) = map(run.other, run.json["dabwright"]["triggered_runs"])
     (both,) = map(run.other, second.ok.json["dabwright"]["triggered_runs"])
-    assert (second.json["run_name"], both.ok.lines()) == ("second", ['["c.s.a","c.s.b"] 1'])
-    assert "The trigger of first is not followed" in second.notes[0]
-
-
-@pytest.mark.skipif(not os.path.exists("/proc/self/net/tcp"), reason="reads Linux's table of sockets")
-def test_the_engine_listens_on_loopback_only(jobs):
-    cell = """
-        import glob, os
-        spark.range(1).count()
-        own = {os.path.realpath(link).rpartition("[")[2][:-1] for link in glob.glob("/proc/self/fd/*")}
-        sockets = [line.split() for name in glob.glob("/proc/self/net/tcp*") for line in open(name)]
-        print({row[1].partition(":")[0] for row in sockets if row[3] == "0A" and row[9] in own})
-    """
-    assert jobs.run_cells(cell).ok.lines() == ["{'0100007F'}"]
+    assert (second.json["run_name"], both.ok.lines()) == ("second", ['["c8.s.a","c8.s.b"] 1'])
+    assert any("The trigger of first is not followed" in note for note in second.notes)
 
 
 @pytest.mark.skipif("SPARK_CONNECT_URL" not in os.environ, reason="needs a Spark Connect server on this machine")

@@ -19,6 +19,8 @@ from dabwright.local.server import file_tree
 from dabwright.local.server.objects import JOB
 from dabwright.local.server.routing import Reply
 
+pytest_plugins = ["support.spark"]
+
 USER = "user@example.com"
 TOKEN = "test-token-0123456789"
 

@@ -1,4 +1,3 @@
-import importlib.util
 import io
 import os
 import subprocess
@@ -64,8 +63,7 @@ def test_a_built_in_starter_validates_with_no_warning_and_deploys(tmp_path, name
     assert yaml.safe_load((project / ".github/workflows/ci.yml").read_bytes())["jobs"].keys() == {"check", "deploy"}
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("pysail"), reason="needs the spark extra")
-def test_a_new_projects_own_tests_pass(tmp_path):
+def test_a_new_projects_own_tests_pass(shared_spark, tmp_path):
     assert dabwright(tmp_path, "init", "medallion").ok
     # An install that is older than the entry point does not load the plugin by itself.
     command = [sys.executable, "-m", "pytest", "-q", "-p", "dabwright.testing"]

@@ -75,6 +75,20 @@ class EmbeddedWorkspace:
         with self._client() as client:
             return secret_scopes.secret_names(client)
 
+    def spark_url(self) -> str:
+        """For `SparkSession.builder.remote`: a session on its Spark server, until `close`. It holds the token."""
+        from dabwright.local.jvm import java_runtime, server
+
+        folder.claim(self.directory)
+        try:
+            return self._serving.enter_context(server.session(self.directory, self.console.say, lambda: None))
+        except java_runtime.CannotStart as error:
+            raise failure("local-spark", str(error)) from None
+
+    def stop(self) -> None:
+        """End its Spark server, which the next task that needs one starts again."""
+        self.console.say("Spark has stopped." if self._stop_spark() else "Spark is not running.")
+
     def reset(self, *, auto_approve: bool = False) -> None:
         """Delete everything in it."""
         question = f"Delete every job, file, table and secret of the embedded workspace in {self.directory}?"
@@ -82,8 +96,14 @@ class EmbeddedWorkspace:
             self.console.say(f"There is no embedded workspace in {self.directory}.")
         elif auto_approve or self.console.confirm(question):
             self.close()
+            self._stop_spark()
             folder.empty(self.directory)
             self.console.say("The embedded workspace is empty.")
+
+    def _stop_spark(self) -> bool:
+        from dabwright.local.jvm import server
+
+        return server.stop(self.directory)
 
     @contextmanager
     def _client(self) -> Iterator[Client]:

@@ -1,4 +1,4 @@
-"""`dabwright local`: serve the embedded workspace, keep its secrets, or start it afresh."""
+"""`dabwright local`: serve the embedded workspace, keep its secrets, stop its Spark, or start it afresh."""
 
 from __future__ import annotations
 
@@ -37,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.add_argument("key")
         command.set_defaults(action=action)
     secret.add_parser("list", parents=[where], help="print each scope and key").set_defaults(action=_list_secrets)
+
+    actions.add_parser("stop", parents=[where], help="end its Spark server").set_defaults(action=_stop)
 
     reset = actions.add_parser("reset", parents=[where], help="delete everything in it")
     reset.add_argument("--auto-approve", action="store_true", help="do not ask")
@@ -80,6 +82,10 @@ def _delete_secret(args: argparse.Namespace, workspace: EmbeddedWorkspace, termi
 def _list_secrets(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
     for scope, key in workspace.secrets():
         terminal.out(f"{scope}/{key}")
+
+
+def _stop(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
+    workspace.stop()
 
 
 def _reset(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:

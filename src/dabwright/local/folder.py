@@ -10,7 +10,7 @@ from dabwright.model.diagnostics import failure
 
 DATABASE = "workspace.db"
 VOLUMES = "volumes"
-_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running")
+_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running", "spark")
 # The database marks the others as ours, so it is the last to be deleted.
 _OWN_NAMES = (VOLUMES, *_RUNNER_FOLDERS, f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE)
 

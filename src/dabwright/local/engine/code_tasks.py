@@ -18,6 +18,7 @@ from dabwright.local.engine.context import RunContext
 from dabwright.local.engine.environments import Environment, preinstalled, with_libraries
 from dabwright.local.engine.outcomes import UNSUPPORTED_CODE, RunOutcome, TaskFailure, unsupported
 from dabwright.local.engine.processes import Services, TaskProcess, describe_exit
+from dabwright.local.engine.spark_sessions import SparkSessions
 from dabwright.local.engine.stopping import Cancellation, Stopped
 from dabwright.model.plain_data import JsonObject
 
@@ -105,14 +106,17 @@ class _CodeTask:
         report: JsonObject = {}
         inner = Cancellation(stop)
         services: Services = {**self._services(inner, assignment.get("depth", 0)), "report": report.update}
+        spark = SparkSessions(context, inner)
+        services = {**services, "spark_session": spark.open}
         process = TaskProcess(str(own.python), variables, assignment.get("folder", home), services)
         try:
             status = process.run({**self._surroundings(), **assignment}, inner)
         except Stopped as stopped:
             return replace(stop.outcome or stopped.outcome, output={"logs": process.logs})
         finally:
+            spark.close()
             shutil.rmtree(home, ignore_errors=True)
-        return _outcome(report, status, process.logs)
+        return _outcome(spark.explained(report), status, process.logs)
 
     def _surroundings(self) -> JsonObject:
         context = self._context
@@ -154,7 +158,6 @@ class _CodeTask:
             "secret_names": self._context.secrets.names,
             "set_value": self._set_value,
             "values": self._values_of,
-            "plain_link": self._context.plain_link,
             "note": self._context.note,
             "table_updated": self._context.table_updated,
         }

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +54,9 @@ class SecretValues:
         self._known.add(value)
         return value
 
+    def hide(self, value: str) -> None:
+        self._known.add(value.encode())
+
     def fill(self, value: str) -> str:
         found = secret_in(value)
         return self.get(*found).decode(errors="replace") if found else value
@@ -88,8 +90,6 @@ class RunContext:
         self.updated_tables: dict[str, TableCommit] = {}
         self._lock = threading.RLock()
         self._unsaved: dict[int, JsonObject] = {}
-        self._links: dict[str, str] = {}
-        self._link_folder: tempfile.TemporaryDirectory[str] | None = None
 
     def note(self, text: str) -> None:
         """Tell the user, once, where this run differs from a real one."""
@@ -99,31 +99,8 @@ class RunContext:
             if text not in notes:
                 notes.append(text)
 
-    def table_updated(self, name: str) -> None:
-        from dabwright.local.spark.catalog import Catalog
-
-        entry = Catalog(str(self.workspace.directory)).entry(tuple(name.split(".")))
-        log = Path(entry.location).glob("_delta_log/*.json") if entry and entry.location else ()
-        versions = [int(file.stem) for file in log if file.stem.isdecimal()]
-        self.updated_tables[name] = TableCommit(now(), max(versions, default=None))
-
-    def plain_link(self, folder: str) -> str:
-        """A link to a folder, for this run, whose own path has no space or accent."""
-        with self._lock:
-            if folder not in self._links:
-                self._link_folder = self._link_folder or tempfile.TemporaryDirectory(prefix="dabwright-")
-                link = Path(self._link_folder.name, str(len(self._links)))
-                Path(folder).mkdir(parents=True, exist_ok=True)
-                with suppress(OSError):  # Windows allows links only to some users.
-                    link.symlink_to(folder, target_is_directory=True)
-                if not link.exists() or " " in str(link) or not str(link).isascii():
-                    raise TaskFailure(f"Sail cannot keep Delta in {folder}: use a path with no spaces or accents")
-                self._links[folder] = str(link)
-            return self._links[folder]
-
-    def remove_links(self) -> None:
-        if self._link_folder:
-            self._link_folder.cleanup()
+    def table_updated(self, name: str, version: int | None) -> None:
+        self.updated_tables[name] = TableCommit(now(), version)
 
     def add_task_run(
         self, task: JsonObject, into: list[JsonObject], attempt: int = 0, *, parent: JsonObject | None = None

@@ -23,12 +23,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from dabwright.host.files import read_text
+from dabwright.local.driver.magics import pip_error
 from dabwright.local.engine.context import RunContext
 from dabwright.local.engine.locks import first_free, holding
 from dabwright.local.engine.outcomes import TaskFailure
 from dabwright.local.engine.processes import run_program
 from dabwright.local.engine.stopping import Cancellation
-from dabwright.local.task.magics import pip_error
 
 _FORMAT = "1"
 _UNUSED_SECONDS = 14 * 24 * 3600
@@ -54,7 +54,7 @@ _MACHINE_LEARNING = """
     mlflow networkx nltk numba optuna prophet ray sentence-transformers shap spacy sqlalchemy tabulate tensorflow torch
     torchvision transformers xgboost
 """
-_ENGINE = "pysail pyspark pyspark-client"
+_ENGINE = "pyspark pandas pyarrow numpy grpcio grpcio-status googleapis-common-protos zstandard"
 
 
 class Environment:
@@ -88,7 +88,6 @@ def preinstalled(machine_learning: bool, context: RunContext, stop: Cancellation
     def build(environment: Environment) -> None:
         environment.packages.mkdir(parents=True)
         link_packages(names, environment.packages)
-        _declare_pyspark(environment.packages)
 
     return _cached((names, listings), build, context, stop)
 
@@ -125,16 +124,6 @@ def _cached(key: object, build: Callable[[Environment], None], context: RunConte
             build(environment)
         complete.touch()
     return environment
-
-
-def _declare_pyspark(packages: Path) -> None:
-    """The Spark client has another name than the pyspark that libraries ask for, so pip would fetch all of Spark."""
-    for client in packages.glob("pyspark_client-*.dist-info"):
-        version = client.stem.partition("-")[2]
-        stand_in = packages / f"pyspark-{version}.dist-info"
-        if not stand_in.exists():
-            stand_in.mkdir()
-            (stand_in / "METADATA").write_text(f"Metadata-Version: 2.1\nName: pyspark\nVersion: {version}\n", "utf-8")
 
 
 class _Installation:

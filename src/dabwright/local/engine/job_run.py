@@ -241,5 +241,4 @@ class JobRun:
         finally:
             if self._alive:
                 self._alive.release()
-            context.remove_links()
             self._folder.remove()

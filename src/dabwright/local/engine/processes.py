@@ -20,7 +20,7 @@ from dabwright.model.plain_data import JsonObject
 
 Services = Mapping[str, Callable[..., Any]]
 
-_LAUNCHER = str(Path(__file__).parents[1] / "task" / "launch.py")
+_LAUNCHER = str(Path(__file__).parents[1] / "driver" / "launch.py")
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # What a new session is on Windows.
 _MAX_LOG_BYTES = 5 * 2**20  # The runs API also keeps the last 5 MB.
 
@@ -35,7 +35,7 @@ def run_program(
 
 
 class TaskProcess:
-    """Runs `task/launch.py`, answers its requests and collects what it prints."""
+    """Runs `driver/launch.py`, answers its requests and collects what it prints."""
 
     def __init__(self, python: str, variables: Mapping[str, str], folder: Path, services: Services) -> None:
         self._services = services

@@ -1,1 +1,1 @@
-"""Spark for a task: an engine behind Spark Connect, with Unity Catalog names on top. Runs in the task's process."""
+"""Spark for a task: a Spark Connect session, with Unity Catalog names on top. Runs in the task's process."""

@@ -2,45 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from pyspark.sql.connect.catalog import Catalog
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.merge import MergeIntoWriter
 from pyspark.sql.connect.readwriter import DataFrameReader, DataFrameWriter, DataFrameWriterV2
 from pyspark.sql.connect.session import SparkSession
-from pyspark.sql.connect.streaming.readwriter import DataStreamReader
+from pyspark.sql.connect.streaming.readwriter import DataStreamReader, DataStreamWriter
 
-from dabwright.local.spark.sql_text import quote_name
+from dabwright.local.spark.catalog_api import route_catalog
+from dabwright.local.spark.foreach_batch import run_batches_here
+from dabwright.local.spark.replacing import Method, around
 from dabwright.local.spark.statements import Statement
 from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.channel import Unsupported
-from dabwright.local.task.runtime import display
+from dabwright.local.task.utility import display
 
-Method = Callable[..., Any]
+_PATH_OPTIONS = ("path", "basepath", "checkpointlocation")
 
 
 def route_through(warehouse: Warehouse) -> None:
     DataFrame.display = display  # type: ignore[attr-defined]
     SparkSession.stop = lambda _: None  # type: ignore[method-assign, assignment]  # It ends with the task.
+    _route_options(warehouse)
     _route_reads(warehouse)
     _route_writes(warehouse)
-    _route_catalog(warehouse)
+    _route_streams(warehouse)
+    route_catalog(warehouse)
 
 
-def around(owner: type, *names: str) -> Callable[[Method], None]:
-    """Replace methods with the decorated function, which gets the original as its first argument."""
+def _route_options(warehouse: Warehouse) -> None:
+    def option(original: Method, owner: Any, key: str, value: Any) -> Any:
+        is_path = key.lower() in _PATH_OPTIONS and value is not None
+        return original(owner, key, warehouse.path(str(value)) if is_path else value)
 
-    def replace(function: Method) -> None:
-        for name in names:
-            setattr(owner, name, _calling(function, getattr(owner, name)))
+    def options(_: Method, owner: Any, **given: Any) -> Any:
+        for key, value in given.items():
+            owner.option(key, value)
+        return owner
 
-    return replace
-
-
-def _calling(function: Method, original: Method) -> Method:
-    return lambda *arguments, **options: function(original, *arguments, **options)
+    for owner in (DataFrameReader, DataStreamReader, DataFrameWriter, DataFrameWriterV2, DataStreamWriter):
+        around(owner, "option")(option)
+        around(owner, "options")(options)
 
 
 def _route_reads(warehouse: Warehouse) -> None:
@@ -54,7 +57,6 @@ def _route_reads(warehouse: Warehouse) -> None:
     def load(original: Method, reader: Any, path: Any = None, format: Any = None, *rest: Any, **options: Any) -> Any:
         if str(format or reader._format).lower() == "cloudfiles":
             raise Unsupported("Auto Loader (cloudFiles) exists only on Databricks")
-        path = path or reader._options.pop("path", None)
         if isinstance(path, str):
             path = warehouse.path_to_read(path)
         elif path is not None:
@@ -68,57 +70,45 @@ def _route_reads(warehouse: Warehouse) -> None:
 
 def _route_writes(warehouse: Warehouse) -> None:
     @around(DataFrameWriter, "save")
-    def save(
-        original: Method,
-        writer: Any,
-        path: Any = None,
-        format: Any = None,
-        mode: Any = None,
-        partitionBy: Any = None,
-        **options: Any,
-    ) -> None:
-        write = writer.mode(mode).options(**options)._write
-        if partitionBy:
-            writer.partitionBy(partitionBy)
-        path = path or write.options.pop("path", None)
-        original(writer, path and warehouse.path(path), format)
+    def save(original: Method, writer: Any, path: Any = None, *rest: Any, **options: Any) -> None:
+        original(writer, path and warehouse.path(path), *rest, **options)
 
     @around(DataFrameWriter, "insertInto")
     def insert(original: Method, writer: Any, tableName: str, overwrite: bool | None = None) -> None:
-        if overwrite or writer._write.mode == "overwrite":
-            warehouse.check_overwrite(warehouse.full_name(tableName))
         with warehouse.writing(warehouse.full_name(tableName)):
             original(writer, warehouse.read_name(tableName), overwrite)
-
-    @around(MergeIntoWriter, "merge")
-    def merge(original: Method, writer: Any) -> None:
-        with warehouse.writing(warehouse.full_name(writer._target_table)):
-            writer._target_table = warehouse.read_name(writer._target_table)
-            original(writer)
-
-    @around(DataFrameWriterV2, "append", "overwrite", "overwritePartitions", "create", "replace", "createOrReplace")
-    def write_to(original: Method, writer: Any, *arguments: Any, **options: Any) -> None:
-        with warehouse.writing(warehouse.full_name(writer._table_name)):
-            writer._write.table_name = warehouse.read_name(writer._table_name)
-            original(writer, *arguments, **options)
 
     @around(DataFrameWriter, "saveAsTable")
     def save_as_table(original: Method, writer: Any, name: str, *rest: Any, **options: Any) -> None:
         with warehouse.writing(warehouse.full_name(name)):
-            original(writer, warehouse.read_name(name), *rest, **options)
+            original(writer, warehouse.write_name(name), *rest, **options)
+
+    @around(DataFrame, "writeTo", "mergeInto")
+    def writer_for(original: Method, frame: Any, table: str, *rest: Any, **options: Any) -> Any:
+        writer = original(frame, warehouse.write_name(table), *rest, **options)
+        writer.table_written = warehouse.full_name(table)
+        return writer
+
+    def write(original: Method, writer: Any, *arguments: Any, **options: Any) -> None:
+        with warehouse.writing(writer.table_written):
+            original(writer, *arguments, **options)
+
+    around(MergeIntoWriter, "merge")(write)
+    around(DataFrameWriterV2, "append", "overwrite", "overwritePartitions", "create", "replace", "createOrReplace")(
+        write
+    )
 
 
-def _route_catalog(warehouse: Warehouse) -> None:
-    @around(Catalog, "tableExists", "listColumns", "getTable")
-    def about_table(original: Method, catalog: Any, tableName: str, dbName: str | None = None) -> Any:
-        name = f"{quote_name(warehouse.full_name(dbName, 2))}.{tableName}" if dbName else tableName
-        return original(catalog, warehouse.read_name(name))
+def _route_streams(warehouse: Warehouse) -> None:
+    @around(DataStreamWriter, "start")
+    def start(original: Method, writer: Any, path: Any = None, *rest: Any, **options: Any) -> Any:
+        return original(writer, path and warehouse.path(path), *rest, **options)
 
-    methods = {
-        "currentCatalog": lambda _: warehouse.current[0],
-        "currentDatabase": lambda _: warehouse.current[1],
-        "setCurrentCatalog": lambda _, catalogName: warehouse.use((*warehouse.full_name(catalogName, 1), "default")),
-        "setCurrentDatabase": lambda _, dbName: warehouse.use(warehouse.full_name(dbName, 2)),
-    }
-    for name, method in methods.items():
-        setattr(Catalog, name, method)
+    @around(DataStreamWriter, "toTable")
+    def to_table(original: Method, writer: Any, tableName: str, *rest: Any, **options: Any) -> Any:
+        with warehouse.writing(warehouse.full_name(tableName)):
+            return original(writer, warehouse.write_name(tableName), *rest, **options)
+
+    DataStreamWriter.table = DataStreamWriter.toTable  # type: ignore[attr-defined]  # Databricks has both names.
+    if warehouse.is_on_this_machine:
+        run_batches_here(warehouse.session)

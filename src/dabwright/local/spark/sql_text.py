@@ -1,9 +1,10 @@
-"""Just enough of SQL's grammar to split a script and find table names. The engine does the real parsing."""
+"""Just enough of SQL's grammar to split a script and find table names. Spark does the real parsing."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 Name = tuple[str, ...]
@@ -18,8 +19,13 @@ _TOKEN = re.compile(
     |(?P<symbol>\S)""",
     re.VERBOSE | re.DOTALL,
 )
-_BEFORE_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "OVERWRITE", "DESCRIBE", "DESC", "EXTENDED"}
-_ENDS_FROM = {"WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "SELECT", "SET", "WINDOW", "LATERAL", "SORT", "WHEN"}
+_BEFORE_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "OVERWRITE"}
+# In a statement that is not a query, these too.
+_BEFORE_OBJECT = {"DESCRIBE", "DESC", "EXTENDED", "FORMATTED", "HISTORY", "DETAIL", "OPTIMIZE", "VACUUM", "RESTORE"}
+_BEFORE_OBJECT |= {"VIEW", "FUNCTION", "EXISTS", "LIKE", "CLONE", "TBLPROPERTIES", "PARTITIONS", "DELTA", "REFRESH"}
+_QUERY_STARTS = {"SELECT", "WITH", "FROM", "VALUES", "TABLE"}
+_ENDS_FROM = {"WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "SELECT", "SET", "WINDOW", "SORT", "WHEN", "QUALIFY"}
+_ENDS_FROM |= {"VIEW", "VALUES", "CLUSTER", "DISTRIBUTE", ";", "|"}
 _FUNCTIONS_WITH_FROM = {"EXTRACT", "TRIM", "SUBSTRING", "SUBSTR", "OVERLAY"}
 
 
@@ -40,16 +46,26 @@ def tokenize(text: str) -> list[Token]:
 
 
 def split_statements(script: str) -> Iterator[tuple[int, str]]:
-    """Each statement, with the number of lines above it."""
+    """Each statement, with the number of lines above it. A BEGIN ... END block is one."""
+    tokens = [*tokenize(script), Token("symbol", ";", 0, 0)]
     first: Token | None = None
-    lines = counted = end = 0
-    for token in (*tokenize(script), Token("symbol", ";", 0, 0)):
-        if token.text != ";":
+    lines = counted = end = depth = 0
+    for index, token in enumerate(tokens):
+        if depth or (token.word == "BEGIN" and (not first or tokens[index - 1].text == ":")):
+            depth += _nesting(tokens, index)
+        if token.text != ";" or (depth and token is not tokens[-1]):
             first, end = first or token, token.end
         elif first:
             lines, counted = lines + script.count("\n", counted, first.start), first.start
             yield lines, script[first.start : end]
             first = None
+
+
+def _nesting(tokens: list[Token], index: int) -> int:
+    word = tokens[index].word
+    if word == "END":
+        return 0 if tokens[index + 1].word in ("IF", "WHILE", "LOOP", "REPEAT", "FOR") else -1
+    return int(word == "BEGIN" or (word == "CASE" and tokens[index - 1].word != "END"))
 
 
 def splice(text: str, edits: list[tuple[int, int, str]]) -> str:
@@ -71,33 +87,83 @@ def closing(tokens: list[Token], index: int) -> int:
     return len(tokens) - 1
 
 
+class Outline:
+    """A statement, to be matched against patterns of words."""
+
+    def __init__(self, text: str) -> None:
+        self.read(text)
+
+    def read(self, text: str) -> None:
+        self.text = text
+        self.tokens = tokenize(text)
+        self._outline = "".join("' " if t.kind == "string" else re.sub(r"\s", "_", t.word) + " " for t in self.tokens)
+
+    @property
+    def is_script(self) -> bool:
+        return bool(self.match(r"(\w+ : )?BEGIN "))
+
+    def match(self, pattern: str) -> re.Match[str] | None:
+        """Match from the start, against the tokens in upper case with one space after each."""
+        return re.match(pattern, self._outline)
+
+    def index_after(self, found: re.Match[str]) -> int:
+        return found[0].count(" ")
+
+    def after(self, found: re.Match[str]) -> Token:
+        return self.tokens[self.index_after(found)]
+
+
+@dataclass
+class _Scope:
+    """What is between two parentheses, or the whole statement."""
+
+    opened_after: str = ""
+    in_from: bool = False
+    in_query: bool = False
+    defined: set[Name] = field(default_factory=set)  # By WITH, here or further out.
+
+
 def table_tokens(tokens: list[Token]) -> Iterator[Token]:
-    """The names that stand where a table can, less those that a WITH clause defines."""
+    """The names that stand where a table can, less those that a WITH clause defines there."""
     words = ["", *(token.word for token in tokens), "", ""]
-    defined = {
-        name
-        for before, name, *after in zip(words, words[1:], words[2:], words[3:], strict=False)
-        if before in ("WITH", ",") and after == ["AS", "("]
-    }
-    levels = [["", False]]  # For each open parenthesis: the word before it, and whether it is in a FROM list.
+    scopes = [_Scope()]
     for index, token in enumerate(tokens):
-        before, word, level = words[index], token.word, levels[-1]
-        not_a_clause = before == "FROM" and (level[0] in _FUNCTIONS_WITH_FROM or words[index - 1] == "DISTINCT")
+        before, word, scope = words[index], token.word, scopes[-1]
+        in_list = scope.in_from and before in (",", "(")
+        is_clause = before != "FROM" or scope.in_from
         if word == "(":
-            levels.append([before, False])
-        elif word == ")" and len(levels) > 1:
-            levels.pop()
-        elif word == "FROM" or word in _ENDS_FROM:
-            level[1] = word == "FROM"
-        elif not_a_clause:
-            level[1] = False
-        elif token.kind == "name" and word not in defined and (before in _BEFORE_TABLE or (before == "," and level[1])):
+            holds_tables = is_clause and (before in ("FROM", "JOIN") or in_list)
+            scopes.append(_Scope(before, holds_tables, scope.in_query, set(scope.defined)))
+        elif word == ")":
+            del scopes[max(len(scopes) - 1, 1) :]
+        elif word == "FROM":
+            is_part_of_expression = scope.opened_after in _FUNCTIONS_WITH_FROM or before == "DISTINCT"
+            scope.in_from = not is_part_of_expression
+        elif word in _ENDS_FROM or (word in _QUERY_STARTS and before == "("):
+            scope.in_from = False
+            scope.in_query = word != ";" and (scope.in_query or word in ("SELECT", "WHERE", "SET"))
+        elif token.kind != "name" or not is_clause:
+            continue
+        elif before in ("WITH", "RECURSIVE", ",") and not in_list and _defines_a_query(tokens, words, index):
+            scope.defined.add(parse_name(token.text))
+        elif parse_name(token.text) not in scope.defined and (
+            before in _BEFORE_TABLE
+            or in_list
+            or (not scope.in_query and len(scopes) == 1 and before in _BEFORE_OBJECT)
+            or (words[index - 1], before) in (("RENAME", "TO"), ("COLUMNS", "IN"))
+        ):
             yield token
 
 
-def parse_name(text: str) -> Name:
+def _defines_a_query(tokens: list[Token], words: list[str], index: int) -> bool:
+    """`name AS (`, or `name (columns) AS (`. Each word is one place after its token."""
+    last = closing(tokens, index + 1) if words[index + 2] == "(" else index
+    return words[last + 2 : last + 4] == ["AS", "("]
+
+
+def parse_name(text: str, *, keep_case: bool = False) -> Name:
     """The parts of a dotted name, in lower case, as Unity Catalog keeps them."""
-    return tuple(unquote(part).lower() for part in _split_name(text))
+    return tuple(unquote(part) for part in _split_name(text if keep_case else text.lower()))
 
 
 def safe_name(text: str) -> str:

@@ -1,37 +1,41 @@
-"""Three-part table names on an engine that has no Unity Catalog."""
+"""Unity Catalog's names and Databricks' paths, on a Spark server that has neither."""
 
 from __future__ import annotations
 
-import glob
 import os
-import re
-import threading
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
+from filelock import FileLock
 from pyspark.errors import AnalysisException
 
-from dabwright.local.spark.catalog import Catalog, Entry
-from dabwright.local.spark.sql_text import Name, literal, parse_name, quote_name, table_tokens, tokenize
-from dabwright.local.spark.temporary_views import TemporaryViews
-from dabwright.local.spark.writes import overwrites_dynamically, table_metadata
+from dabwright.local.spark import names
+from dabwright.local.spark.sql_text import Name, parse_name, quote_name
 from dabwright.local.task.channel import Unsupported
-from dabwright.local.task.runtime import Runtime
+from dabwright.local.task.utility import TaskState
 
 _DEFAULT_SCHEMA = ("main", "default")
-_SUPPLIED_CATALOGS = (("samples",), ("system",))
+_SUPPLIED_CATALOGS = ("samples", "system")
 
 
-class Warehouse(ABC):
-    def __init__(self, session: Any, runtime: Runtime) -> None:
+class Warehouse:
+    """The embedded workspace's own server, whose `dbfs:` is the workspace's folder."""
+
+    def __init__(self, session: Any, runtime: TaskState) -> None:
         self.session = session
         self.runtime = runtime
-        self.engine_sql = partial(type(session).sql, session)  # As it is before `patches` replaces it.
+        # As they are before `patches` replaces them: they take the server's own names.
+        self.engine_sql = partial(type(session).sql, session)
+        self.engine_has = partial(type(session.catalog).tableExists, session.catalog)
         catalog = runtime.assignment["spark_conf"].get("spark.databricks.sql.initial.catalog.name")
         self.current: Name = (catalog.lower(), "default") if catalog else _DEFAULT_SCHEMA
+        self.tables = Path(runtime.assignment["storage"], "tables")
+        self.is_on_this_machine = True
+        self._schemas: set[Name] = set()
 
     def full_name(self, text: str, parts: int = 3) -> Name:
         name = parse_name(text)
@@ -40,174 +44,122 @@ class Warehouse(ABC):
         return (*self.current[: parts - len(name)], *name)
 
     def use(self, schema: Name) -> None:
-        self.engine_sql(f"USE DATABASE {self.schema(schema)}")
+        self.engine_sql(f"USE {self.schema(schema)}")
         self.current = schema
 
+    def schema_name(self, name: Name) -> str:
+        return quote_name((names.stored_schema(name),))
+
+    def table_name(self, name: Name) -> str:
+        return f"{self.schema_name(name[:2])}.{quote_name((names.stored_part(name[2]),))}"
+
+    def schema(self, name: Name) -> str:
+        """The server's name for a schema, which is created if need be: a real workspace would have it already."""
+        if name not in self._schemas:
+            with self._lock(name):
+                self.engine_sql(f"CREATE SCHEMA IF NOT EXISTS {self.schema_name(name)}")
+            self._schemas.add(name)
+        return self.schema_name(name)
+
+    def forget_schemas(self) -> None:
+        self._schemas.clear()
+
+    def schemas(self) -> list[Name]:
+        stored = [row[0].strip("`") for row in self.engine_sql("SHOW SCHEMAS").collect()]
+        return sorted(names.schema_of(name) for name in stored if "__" in name)
+
+    def exists(self, name: Name) -> bool:
+        return bool(self.engine_has(self.table_name(name)))
+
     def read_name(self, text: str) -> str:
-        """The name under which the engine finds a table or view. A bare name may be a temporary view's."""
+        """The name under which the server finds a table or view. A bare name may be a temporary view's."""
         name = parse_name(text)
-        if len(name) > 3 or name[0] == "global_temp":
+        if not 0 < len(name) <= 3 or name[0] == "global_temp":
             return text
-        known = self.prepare(self.full_name(text))
-        if not known and (name[-3:-2] in _SUPPLIED_CATALOGS or "information_schema" in name):
+        full = self.full_name(text)
+        if len(name) == 1:
+            return self.table_name(full) if names.stored_part(name[0]) != name[0] and self.exists(full) else text
+        if (full[0] in _SUPPLIED_CATALOGS or full[1] == "information_schema") and not self.exists(full):
             raise Unsupported(f"{text} is a table that only a real workspace has")
-        return known if known and len(name) > 1 else text
+        return self.table_name(full)
+
+    def write_name(self, text: str) -> str:
+        """The name under which the server creates a table or view."""
+        name = self.full_name(text)
+        self.schema(name[:2])
+        return self.table_name(name)
+
+    @contextmanager
+    def writing(self, name: Name) -> Iterator[None]:
+        """Tasks that run side by side write to one table in turn, and table triggers learn of it."""
+        self.schema(name[:2])
+        with self._lock(name):
+            yield
+            self.updated(name)
 
     def updated(self, name: Name) -> None:
-        self.runtime.channel.ask("table_updated", ".".join(name))
+        self.runtime.channel.ask("table_updated", ".".join(name), self._version(name))
 
     def path(self, uri: str) -> str:
-        return self.runtime.paths.of_uri(uri)
+        """A path as the server must be given it."""
+        local = Path(self.runtime.paths.of_uri(uri))
+        storage = self.tables.parent
+        mounts = {
+            storage / "volumes": "dbfs:/Volumes",
+            storage / "dbfs": "dbfs:",
+            self.tables / ".data": "dbfs:/__tables",
+        }
+        for folder, mount in mounts.items():
+            if local.is_relative_to(folder):
+                return "/".join((mount, *(local.relative_to(folder).parts or [""])))
+        return f"file:/{local.absolute().as_posix().lstrip('/')}"
 
     def path_to_read(self, uri: str) -> str:
-        """Sail reads a missing path as an empty table, where Spark fails."""
-        path = self.path(uri)
-        if os.path.exists(path) or glob.glob(re.sub(r"\{.*?\}", "*", path)):
-            return path
-        if "/databricks-datasets/" in f"{uri}/":
-            raise Unsupported(f"{uri} is sample data that only a real workspace has")
-        hint = f". To Spark that is a path in DBFS; the driver's own disk is file:{uri}" if os.path.exists(uri) else ""
-        raise AnalysisException(f"[PATH_NOT_FOUND] Path does not exist: {uri}{hint}")
-
-    @abstractmethod
-    def schema(self, name: Name) -> str:
-        """The engine's name for a schema. Outside a server's own catalogs, it is created on first use."""
-
-    @abstractmethod
-    def prepare(self, name: Name) -> str:
-        """The engine's name for a table, or "" if it is known not to exist."""
-
-    def for_engine(self, path: str, format: str) -> str:
-        """A local path as the engine must be given it."""
-        return path
-
-    def check_overwrite(self, name: Name) -> None:  # noqa: B027
-        """Refuse an INSERT OVERWRITE that the engine would get wrong."""
-
-    @contextmanager
-    def writing(self, name: Name) -> Iterator[None]:
-        yield
-        self.updated(name)
-
-
-class EmbeddedWarehouse(Warehouse):
-    """Tables are Delta folders. Sail takes `catalog.schema` as a schema name, and learns of each table when used."""
-
-    def __init__(self, session: Any, runtime: Runtime) -> None:
-        super().__init__(session, runtime)
-        self.catalog = Catalog(runtime.assignment["storage"])
-        self.views = TemporaryViews(session)
-        self._schemas: set[Name] = set()
-        self._registered: dict[Name, tuple[Entry, int] | None] = {}
-        self._registering = threading.RLock()
-
-    def schema(self, name: Name) -> str:
-        if name not in self._schemas:
-            self.engine_sql(f"CREATE SCHEMA IF NOT EXISTS {quote_name(name)}")
-            self._schemas.add(name)
-        return quote_name(name)
-
-    def read_name(self, text: str) -> str:
-        return self.views.spelling(super().read_name(text))
-
-    def prepare(self, name: Name, views: tuple[Name, ...] = ()) -> str:
-        if name in views:
-            raise AnalysisException(f"[RECURSIVE_VIEW] The view {quote_name(name)} refers to itself")
-        with self._registering:
-            entry = self.catalog.entry(name)
-            # A commit can change the table's columns, and the engine keeps those that it first saw.
-            state = (entry, _commits(entry)) if entry else None
-            if entry and entry.query:
-                self._prepare_sources(entry.query, (*views, name))
-            if self._registered.get(name) != state:
-                self._register(name, entry)
-                self._registered[name] = state
-        return quote_name(name) if entry else ""
-
-    @contextmanager
-    def writing(self, name: Name) -> Iterator[None]:
-        with self.catalog.lock(name):
-            yield
-        self.updated(name)
-
-    def for_engine(self, path: str, format: str) -> str:
-        """Sail writes Delta to the wrong folder if the path has a space or an accent, so a link stands in for those."""
-        odd = re.match(r".*[^\w./\\:-][^/\\]*", path, re.ASCII) if format.lower() == "delta" else None
-        return self.runtime.channel.ask("plain_link", odd[0]) + path[odd.end() :] if odd else path
-
-    def updated(self, name: Name) -> None:
-        if name in self._registered:
-            self.prepare(name)  # DataFrames made earlier look the name up again when they run.
-            stored_views = [other for other, state in self._registered.items() if state and state[0].query]
-            self.views.refresh({other[2] for other in (name, *stored_views)})
-        super().updated(name)
-
-    def check_overwrite(self, name: Name) -> None:
-        entry = self.catalog.entry(name)
-        if (
-            entry
-            and overwrites_dynamically(self.session, {})
-            and table_metadata(entry.location).get("partitionColumns")
+        if "/databricks-datasets/" in f"{uri}/" and not os.path.exists(
+            self.runtime.paths.of_uri(uri).partition("*")[0]
         ):
-            raise Unsupported("Sail has no dynamic INSERT OVERWRITE; saveAsTable and REPLACE WHERE can do the same")
+            raise Unsupported(f"{uri} is sample data that only a real workspace has")
+        return self.path(uri)
 
-    @contextmanager
-    def creating(self, name: Name, entry: Entry) -> Iterator[str]:
-        """Yields where to write a new table. The old one, if any, stays until that has succeeded."""
-        entry = entry._replace(location=entry.location or self.catalog.new_location())
-        try:
-            yield entry.location
-        except BaseException:
-            self.catalog.discard(entry.location)
-            raise
-        self.catalog.store(name, entry)
+    def _version(self, name: Name) -> int | None:
+        folder = self.tables / ".data" / f"{names.stored_schema(name)}.db" / names.stored_part(name[2])
+        if versions := [int(file.stem) for file in folder.glob("_delta_log/*.json") if file.stem.isdecimal()]:
+            return max(versions)
+        with suppress(AnalysisException):  # Only a Delta table has one.
+            return int(self.engine_sql(f"DESCRIBE HISTORY {self.table_name(name)} LIMIT 1").first()[0])
+        return None
 
-    def source_clauses(self, entry: Entry) -> str:
-        return f"USING {entry.format} {entry.options} LOCATION {literal(self.for_engine(entry.location, entry.format))}"
-
-    def _prepare_sources(self, query: str, views: tuple[Name, ...]) -> None:
-        for token in table_tokens(tokenize(query)):
-            if len(source := parse_name(token.text)) == 3:
-                self.prepare(source, views)
-
-    def _register(self, name: Name, entry: Entry | None) -> None:
-        self.schema(name[:2])
-        quoted = quote_name(name)
-        self.engine_sql(f"DROP TABLE IF EXISTS {quoted}")
-        self.engine_sql(f"DROP VIEW IF EXISTS {quoted}")
-        if entry and entry.query:
-            self.engine_sql(f"CREATE VIEW {quoted} {entry.query}")
-        elif entry:
-            self.engine_sql(f"CREATE TABLE {quoted} {self.source_clauses(entry)}")
+    def _lock(self, name: Name) -> FileLock:
+        return FileLock(self.tables / ".locks" / quote(".".join(name), safe="")[:200], is_singleton=True)
 
 
 class RemoteWarehouse(Warehouse):
-    """The server keeps the tables. Where it lacks a catalog, `catalog.schema` becomes the schema `catalog__schema`."""
+    """A server that --spark-remote names. Catalogs that it has keep their names."""
 
-    def __init__(self, session: Any, runtime: Runtime, shares_files: bool) -> None:
+    def __init__(self, session: Any, runtime: TaskState, is_on_this_machine: bool) -> None:
         super().__init__(session, runtime)
-        self._shares_files = shares_files
-        self._listed = {row[0].lower() for row in self.engine_sql("SHOW CATALOGS").collect()}
+        self.is_on_this_machine = is_on_this_machine
+        self._catalogs = {row[0].lower(): True for row in self.engine_sql("SHOW CATALOGS").collect()}
+
+    def has_catalog(self, name: str) -> bool:
+        if name not in self._catalogs:
+            self._catalogs[name] = bool(self.session.conf.get(f"spark.sql.catalog.{name}", None))
+        return self._catalogs[name]
+
+    def schema_name(self, name: Name) -> str:
+        return quote_name(name if self.has_catalog(name[0]) else ("__".join(name).replace("-", "_"),))
+
+    def table_name(self, name: Name) -> str:
+        return f"{self.schema_name(name[:2])}.{quote_name(name[2:])}"
 
     def schema(self, name: Name) -> str:
-        if name[0] in self._listed or self.session.conf.get(f"spark.sql.catalog.{name[0]}", None):
-            return quote_name(name)
-        quoted = quote_name(("__".join(name).replace("-", "_"),))
-        self.engine_sql(f"CREATE SCHEMA IF NOT EXISTS {quoted}")
-        return quoted
-
-    def prepare(self, name: Name) -> str:
-        return f"{self.schema(name[:2])}.{quote_name(name[2:])}"
+        return self.schema_name(name) if self.has_catalog(name[0]) else super().schema(name)
 
     def path(self, uri: str) -> str:
-        return super().path(uri) if self._shares_files and "://" not in uri else uri
+        return self.runtime.paths.of_uri(uri) if self.is_on_this_machine and "://" not in uri else uri
 
     def path_to_read(self, uri: str) -> str:
-        return super().path_to_read(uri) if self._shares_files and "://" not in uri else uri
+        return self.path(uri)
 
-
-def _commits(entry: Entry) -> int:
-    try:
-        return len(os.listdir(os.path.join(entry.location, "_delta_log")))
-    except OSError:
-        return 0
+    def _version(self, name: Name) -> int | None:
+        return None

@@ -1,4 +1,1 @@
-"""What runs inside a task's process.
-
-Every task pays for these imports, so on the way to the user's code nothing imports `typing`, `re` or `json`.
-"""
+"""What a task's process has to work with: its line to the engine, its paths and `dbutils`. It imports little."""

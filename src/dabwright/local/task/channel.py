@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SIGKILL = 9
+MISSING_SPARK = "Install dabwright with its spark extra, as `pip install '.[spark]'` does in a clone"
 
 
 class RequestFailed(Exception):

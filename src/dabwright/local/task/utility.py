@@ -1,4 +1,6 @@
-"""What the groups of `dbutils` have in common."""
+"""What the groups of `dbutils` and Spark have in common."""
+
+import os
 
 from dabwright.local.task.channel import Channel, Unsupported
 from dabwright.local.task.paths import Paths
@@ -6,6 +8,8 @@ from dabwright.local.task.paths import Paths
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_DISPLAYED_ROWS = 100
 
 
 class TaskState:
@@ -16,6 +20,9 @@ class TaskState:
         self.assignment = channel.assignment
         self.paths = Paths(self.assignment["storage"], self.assignment["workspace"], self._fetch)
         self.restart_requested = False
+
+    def note(self, text: str) -> None:
+        self.channel.ask("note", text)
 
     def _fetch(self, path: str) -> None:
         if self.channel.is_open:
@@ -35,3 +42,12 @@ class Utility:
         if name in self.absent:
             raise Unsupported(f"dbutils has no {name} outside a real workspace")
         raise AttributeError(f"dbutils has no {name}")
+
+
+def display(value: "Any" = None, *_: object, **__: object) -> None:
+    if type(value).__module__.startswith("pyspark") and hasattr(value, "show"):
+        value.show(_DISPLAYED_ROWS, truncate=False)
+    elif isinstance(value, list):
+        print(*value, sep=os.linesep)
+    else:
+        print(value)

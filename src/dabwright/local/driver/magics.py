@@ -11,8 +11,9 @@ import sys
 from typing import Any
 
 from dabwright.host.shells import find_shell
+from dabwright.local.driver.runtime import Runtime
 from dabwright.local.task.channel import Unsupported
-from dabwright.local.task.runtime import Runtime, display
+from dabwright.local.task.utility import display
 
 CALL = "__dabwright_magic__"
 # They only help someone who is typing in the notebook.

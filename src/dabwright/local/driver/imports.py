@@ -1,11 +1,10 @@
 """The modules through which code finds Spark and `dbutils` on Databricks, made to lead to the local ones."""
 
-import builtins
+import os
 import sys
-from _frozen_importlib import ModuleSpec  # importlib.machinery has the same, at the cost of more imports.
-from _frozen_importlib_external import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 
-from dabwright.local.task.channel import Unsupported
+from dabwright.local.task.channel import MISSING_SPARK, Unsupported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,12 +12,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from dabwright.local.task.runtime import Runtime
+    from dabwright.local.driver.runtime import Runtime
 
-MISSING_SPARK = (
-    'Spark is not installed beside dabwright; run: pip install pysail "pyspark-client<4.3". '
-    "Sail needs Python 3.14 or older: on a newer one, leave it out and use --spark-remote."
-)
 _ADAPTED = ("pyspark.sql", "pyspark.sql.connect.session")  # Each has a SparkSession.
 _PROVIDED = ("databricks.sdk.runtime", "databricks.connect", "pyspark.dbutils", "delta", "delta.tables")
 
@@ -41,7 +36,7 @@ class RuntimeModules:
             # As on a cluster, the runtime's Spark wins over one that a library brings.
             if spec := PathFinder.find_spec(name, [self._runtime.assignment["preinstalled"]]):
                 return spec
-            raise ModuleNotFoundError(MISSING_SPARK, name=name)
+            raise ModuleNotFoundError(f"Spark is not installed. {MISSING_SPARK}.", name=name)
         if name in _ADAPTED and (spec := PathFinder.find_spec(name, path)):
             self._loaders[name], spec.loader = spec.loader, self  # type: ignore[assignment]
             return spec
@@ -54,12 +49,26 @@ class RuntimeModules:
         if module.__name__ in _PROVIDED:
             vars(module).update(self._contents(module.__name__))
             return
-        from dabwright.local.spark.start import prepare_client, share_session
+        import warnings
 
         module.__loader__ = module.__spec__.loader = loader = self._loaders[module.__name__]
-        prepare_client()
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
         loader.exec_module(module)
-        share_session(module.SparkSession, self._runtime)
+        self._share_session(module.SparkSession)
+
+    def _share_session(self, session_class: "Any") -> None:
+        """However code asks for a session, it gets the task's, as on a cluster."""
+        runtime = self._runtime
+
+        def get_or_create(builder: "Any") -> "Any":
+            from dabwright.local.spark.start import configure
+
+            configure(runtime.warehouse.session, builder._options, runtime)
+            return runtime.warehouse.session
+
+        session_class.Builder.getOrCreate = get_or_create
+        session_class.getActiveSession = session_class.active = staticmethod(lambda: runtime.warehouse.session)
 
     def _contents(self, name: str) -> "dict[str, Any]":
         runtime = self._runtime
@@ -75,19 +84,6 @@ class RuntimeModules:
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
-        plain_import = builtins.__import__
-
-        def quick_import(
-            name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0
-        ) -> "Any":
-            """`from databricks.sdk.runtime import spark` is common, and need not wait a second for the whole SDK."""
-            if name != "databricks.sdk.runtime" or not fromlist or level:
-                return plain_import(name, globals, locals, fromlist, level)
-            module = type(sys)(name)
-            self.exec_module(module)
-            return module
-
-        builtins.__import__ = quick_import
 
 
 class _SessionBuilder:

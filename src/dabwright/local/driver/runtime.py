@@ -1,20 +1,17 @@
 """What Databricks gives a task's code without an import: `spark`, `dbutils` and `display`."""
 
 import _thread
-import os
 import sys
 
 from dabwright.local.task.channel import Channel
 from dabwright.local.task.dbutils import DBUtils
-from dabwright.local.task.utility import TaskState
+from dabwright.local.task.utility import TaskState, display
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from dabwright.local.spark.warehouse import Warehouse
-
-_DISPLAYED_ROWS = 100
 
 
 class Runtime(TaskState):
@@ -56,9 +53,6 @@ class Runtime(TaskState):
         vars(module).update(self.names(), __spec__=type(sys.__spec__)("__main__", None))
         return vars(module)
 
-    def note(self, text: str) -> None:
-        self.channel.ask("note", text)
-
 
 class LazySession:
     """Stands for the Spark session, or an attribute of it, until it is used."""
@@ -77,15 +71,6 @@ class LazySession:
     def __class__(self) -> "Any":
         """Passes `isinstance(spark, SparkSession)`, without starting anything."""
         return getattr(sys.modules.get("pyspark.sql"), "SparkSession", LazySession)
-
-
-def display(value: "Any" = None, *_: object, **__: object) -> None:
-    if type(value).__module__.startswith("pyspark") and hasattr(value, "show"):
-        value.show(_DISPLAYED_ROWS, truncate=False)
-    elif isinstance(value, list):
-        print(*value, sep=os.linesep)
-    else:
-        print(value)
 
 
 def _udf(*arguments: "Any", **options: "Any") -> "Any":

@@ -3,11 +3,11 @@
 import os
 import sys
 
+from dabwright.local.driver.imports import RuntimeModules
+from dabwright.local.driver.notebooks import Notebooks
+from dabwright.local.driver.runtime import Runtime
 from dabwright.local.task.channel import Channel, Unsupported
 from dabwright.local.task.dbutils import NotebookExit
-from dabwright.local.task.imports import RuntimeModules
-from dabwright.local.task.notebooks import Notebooks
-from dabwright.local.task.runtime import Runtime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def main() -> None:
     except BaseException as error:
         problem = error
     if problem := Unsupported.first or problem:
-        from dabwright.local.task.failures import describe
+        from dabwright.local.driver.failures import describe
 
         channel.ask("report", describe(problem, runtime.paths, notebooks))
         os._exit(1)  # Threads that the task left running must not keep it alive.

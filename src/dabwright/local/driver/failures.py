@@ -8,22 +8,21 @@ import sys
 import traceback
 from typing import Any
 
+from dabwright.local.driver.notebooks import Notebooks
+from dabwright.local.spark.names import in_users_words
 from dabwright.local.task.channel import RequestFailed, Unsupported
-from dabwright.local.task.notebooks import Notebooks
 from dabwright.local.task.paths import Paths
 
 _OURS = os.path.dirname(os.path.dirname(__file__))
 _SIGNS_OF_A_GAP = (
     "The embedded workspace does not serve",
     "JVM_ATTRIBUTE_NOT_SUPPORTED",
-    "Table features must be specified",
-    'Identifier("_metadata")',
 )
 _MODULE_HINT = (
     "add its package to the task's libraries, or to its environment's dependencies. "
     "If Databricks has it preinstalled, install it beside dabwright."
 )
-_ENGINE_GAPS = ("UnsupportedOperationException", "PySparkNotImplementedError")
+_ENGINE_GAPS = ("PySparkNotImplementedError",)
 
 
 def describe(error: BaseException, paths: Paths, notebooks: Notebooks) -> dict[str, Any]:
@@ -39,8 +38,8 @@ def describe(error: BaseException, paths: Paths, notebooks: Notebooks) -> dict[s
     trace = "".join(summary.format()).replace(f"{Unsupported.__module__}.", "").partition("\nJVM stacktrace:")[0]
     calls = [f"Through %run in {at.file}, line {at.line}\n" for at in notebooks.stack[:-1]]
     return {
-        "error": paths.shown(_headline(error)),
-        "trace": paths.shown("".join(calls) + trace),
+        "error": paths.shown(in_users_words(_headline(error))),
+        "trace": paths.shown("".join(calls) + in_users_words(trace)),
         "place": _place(frames, paths, notebooks) | _hint(error),
         "unsupported": isinstance(error, Unsupported) or _is_engine_gap(error),
     }
@@ -50,8 +49,6 @@ def _headline(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"SystemExit: {error.code}"
     text = (error.msg if isinstance(error, SyntaxError) else str(error)).strip().partition("\n")[0]
-    if 'Identifier("_metadata")' in text:
-        return "Sail has no _metadata column"
     if isinstance(error, Unsupported | RequestFailed):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
@@ -66,10 +63,6 @@ def _hint(error: BaseException) -> dict[str, str]:
         return {"hint": "a task does not inherit your shell's variables: set this one in its cluster's spark_env_vars."}
     if isinstance(error, ModuleNotFoundError) and error.name != "pyspark":
         return {"hint": _MODULE_HINT}
-    if "invalid argument: found" in str(error):
-        return {"hint": "if Databricks accepts this SQL, Sail does not know it yet: try --spark-remote."}
-    if "Csv error" in str(error) or "Json error" in str(error):
-        return {"hint": "Sail refuses malformed rows and multi-line JSON, which Spark can read: try --spark-remote."}
     return {}
 
 

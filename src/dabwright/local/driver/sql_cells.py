@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from dabwright.local.driver.runtime import Runtime
 from dabwright.local.spark.sql_text import literal, splice, tokenize, unquote
-from dabwright.local.task.runtime import Runtime, display
+from dabwright.local.task.utility import display
 
 _QUERIES = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "(")
 

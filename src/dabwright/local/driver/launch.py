@@ -5,7 +5,7 @@ import sys
 
 if __name__ == "__main__":
     sys.path.insert(0, os.path.abspath(os.path.join(__file__, *[os.pardir] * 4)))
-    from dabwright.local.task.main import main
+    from dabwright.local.driver.main import main
 
     del sys.path[0]
     main()

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dabwright.local.task.runtime import Runtime
+    from dabwright.local.driver.runtime import Runtime
 
     Json = dict[str, Any]
 
@@ -79,19 +79,19 @@ class Notebooks:
         except SyntaxError:
             code = None
         if code is None:
-            from dabwright.local.task.magics import CALL, as_python
+            from dabwright.local.driver.magics import CALL, as_python
 
             self.namespace[CALL] = self._magic
             code = compile(as_python(source), position.file, "exec")
         exec(code, self.namespace)
 
     def _magic(self, name: str, text: str) -> None:
-        from dabwright.local.task.magics import run_magic
+        from dabwright.local.driver.magics import run_magic
 
         run_magic(name, text, self._runtime, self.namespace)
 
     def _run_sql(self, source: str) -> "Any":
-        from dabwright.local.spark.scripts import run_statement
+        from dabwright.local.driver.sql_cells import run_statement
         from dabwright.local.spark.sql_text import split_statements
 
         position, result = self.stack[-1], None

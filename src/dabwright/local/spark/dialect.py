@@ -1,0 +1,46 @@
+"""The few forms of Databricks SQL that Apache Spark spells otherwise, or that change no result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from dabwright.local.spark.sql_text import Outline, Token, closing, splice
+
+_KEYS = (("PRIMARY", "KEY"), ("FOREIGN", "KEY"))
+_CREATE_TABLE = r"(CREATE (OR REPLACE )?|REPLACE )(EXTERNAL )?TABLE (IF NOT EXISTS )?\S+ "
+
+
+def in_spark_sql(statement: Outline) -> str:
+    tokens = statement.tokens
+    edits: list[tuple[int, int, str]] = []
+    if found := statement.match(_CREATE_TABLE + r"(?=\( )"):
+        edits += _without_keys(tokens, statement.index_after(found))
+    if found := statement.match(_CREATE_TABLE + r"(.*? )?(?=CLUSTER BY AUTO )"):
+        index = statement.index_after(found)
+        edits.append((tokens[index].start, tokens[index + 2].end, ""))
+    if found := statement.match(r"COMMENT ON COLUMN (?=\S+\.\S+ IS )"):
+        name = statement.after(found)
+        table, _, column = name.text.rpartition(".")
+        edits.append((0, tokens[4].end, f"ALTER TABLE {table} ALTER COLUMN {column} COMMENT"))
+    return splice(statement.text, edits)
+
+
+def _without_keys(tokens: list[Token], start: int) -> Iterator[tuple[int, int, str]]:
+    """Databricks does not enforce primary and foreign keys, and Delta Lake refuses them."""
+    end, first, index = closing(tokens, start), start + 1, start + 1
+    while index <= end:
+        if tokens[index].text == "," or index == end:
+            words = [token.word for token in tokens[first:index]]
+            keys = [
+                first + n for n, pair in enumerate(pairwise(words)) if pair in _KEYS or (pair[0] == "REFERENCES" and n)
+            ]
+            if keys:
+                stop = keys[0] - 2 * (tokens[keys[0] - 2].word == "CONSTRAINT")
+                is_whole_item = stop == first
+                required = " NOT NULL" * (
+                    not is_whole_item and "PRIMARY" in words and "NULL" not in words[: stop - first]
+                )
+                yield tokens[stop - is_whole_item].start, tokens[index - 1].end, required
+            first = index + 1
+        index = closing(tokens, index) + 1 if tokens[index].text == "(" else index + 1
