@@ -19,6 +19,7 @@ from dabwright.local.task.channel import Unsupported
 from dabwright.local.task.utility import TaskState
 
 _DEFAULT_SCHEMA = ("main", "default")
+_SEED_HINT = "give it data under `seeds` in dabwright.yml"
 _SUPPLIED_CATALOGS = ("samples", "system")
 
 
@@ -80,7 +81,7 @@ class Warehouse:
         if len(name) == 1:
             return self.table_name(full) if names.stored_part(name[0]) != name[0] and self.exists(full) else text
         if (full[0] in _SUPPLIED_CATALOGS or full[1] == "information_schema") and not self.exists(full):
-            raise Unsupported(f"{text} is a table that only a real workspace has")
+            raise Unsupported(f"{text} is a table that only a real workspace has; {_SEED_HINT}")
         return self.table_name(full)
 
     def write_name(self, text: str) -> str:
@@ -118,7 +119,7 @@ class Warehouse:
         if "/databricks-datasets/" in f"{uri}/" and not os.path.exists(
             self.runtime.paths.of_uri(uri).partition("*")[0]
         ):
-            raise Unsupported(f"{uri} is sample data that only a real workspace has")
+            raise Unsupported(f"{uri} is sample data that only a real workspace has; {_SEED_HINT}")
         return self.path(uri)
 
     def _version(self, name: Name) -> int | None:

@@ -62,7 +62,7 @@ def get(request: Request) -> JsonObject:
     job_id, start = request.number("job_id"), request.past
     if not (row := JOB.find(request.store, job_id)):
         raise ApiError(f"Job {job_id} does not exist.")  # This endpoint does not answer 404.
-    settings, has_more = page_of_lists(row.body["settings"], start)
+    settings, has_more = page_of_lists(_as_read(row.body["settings"]), start)
     more = {"next_page_token": str(start + LONG_LIST_PAGE)} if has_more else {}
     return row.body | {"settings": settings} | more
 
@@ -72,7 +72,7 @@ def list_jobs(request: Request) -> JsonObject:
     expand = request.flag("expand_tasks")
 
     def show(row: Row) -> JsonObject:
-        settings = without(row.body["settings"], "run_as")  # The real list has only `run_as_user_name`.
+        settings = without(_as_read(row.body["settings"]), "run_as")  # The real list has only `run_as_user_name`.
         if not expand:
             return row.body | {"settings": without(settings, *_LONG_LISTS)}
         settings, has_more = page_of_lists(settings, 0)
@@ -89,13 +89,19 @@ def page_of_lists(holder: JsonObject, start: int) -> tuple[JsonObject, bool]:
     return without(holder, *lists) | page, any(len(items) > start + LONG_LIST_PAGE for items in lists.values())
 
 
+def _as_read(settings: JsonObject) -> JsonObject:
+    """A table trigger's condition holds, but the real API does not show it."""
+    if "table_update" not in (trigger := settings.get("trigger", {})):
+        return settings
+    return settings | {"trigger": trigger | {"table_update": without(trigger["table_update"], "condition")}}
+
+
 def _save(request: Request, job: JsonObject, given: JsonObject) -> None:
     settings = {**_JOB_DEFAULTS, "email_notifications": {}, "webhook_notifications": {}, **given}
     _check(settings)
     for field in ("schedule", "trigger", "continuous"):
         if field in settings:
             settings[field].setdefault("pause_status", "UNPAUSED")
-    settings.get("trigger", {}).get("table_update", {}).pop("condition", None)
     for holder in settings.get("job_clusters", ()):
         _fill_cluster(request, holder)
     for task in settings.get("tasks", ()):
