@@ -12,6 +12,7 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +21,26 @@ from databricks.bundles import core
 from dabwright.client.offline import OfflineFacts
 from dabwright.host.console import unpainted
 from dabwright.model.bundle import Bundle, Options
+from dabwright.model.compare import side_by_side
 from dabwright.model.jobs import clusters_of
+from dabwright.model.key_paths import format_path
 from dabwright.model.origins import BUILT_IN, FILE, Layer
-from dabwright.model.plain_data import JsonObject
+from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.rule import holds
 from dabwright.model.scalars import format_scalar
 from dabwright.model.secrets import mask, secrets_in
 from dabwright.model.tree import Node, Resource, Substitution
 from dabwright.reports.diagnostic_text import DiagnosticText, grouped
+from dabwright.resolve import python_driver
+from dabwright.resolve.permissions import add_deployer
+from dabwright.resolve.python_code import inherited_mutators
+from dabwright.resolve.removal import REMOVABLE_SETTINGS
 from dabwright.resolve.steps import fault_finder, resolve_without_code
 from dabwright.sources.patching import patch
 from dabwright.standards.enforcement import Enforcement
 
 _EARLIER_MUTATORS = Layer("mutator")
+_BEYOND_A_MUTATOR = "which a mutator cannot do. Write it so in databricks.yml, or deploy with dabwright"
 
 
 class StandardsError(Exception):
@@ -49,6 +57,12 @@ class _Session:
         self._keys: dict[str, Iterator[str]] = {name: iter(group) for name, group in given.items()}
         self._enforcement = Enforcement(bundle)
         _raise_errors(self._bundle)
+        self._check_target()
+        bundle.config.put("workspace", request["workspace"], FILE)
+        self._removed = _removed_fields(request, bundle)
+        self._inherited = _import_inherited(bundle)
+        variables = {name: it.get("value") for name, it in (request.get("variables") or {}).items()}
+        self._mutator_request = {"target": bundle.target, "variables": variables}
         listed = (request.get("python") or request["experimental"]["python"])["mutators"]
         for type_name, group in given.items():
             mutator = f"{__name__}:{type_name}"
@@ -56,7 +70,16 @@ class _Session:
                 continue
             for key, fields in group.items():
                 if self._enforce(type_name, key, fields) is not None:
-                    raise StandardsError(f"a standard fills in {type_name}.{key}: add {mutator} to python.mutators")
+                    raise StandardsError(f"dabwright.yml changes {type_name}.{key}: add {mutator} to python.mutators")
+
+    def _check_target(self) -> None:
+        self._enforcement.fill_target()
+        for outcome in self._bundle.standards:
+            if outcome.filled:
+                setting = outcome.node.text("path")
+                raise StandardsError(f'standard "{outcome.name}" fills in {setting}, {_BEYOND_A_MUTATOR}')
+        self._enforcement.check(())
+        _raise_errors(self._bundle)
 
     def mutate(self, type_name: str, resource: Any) -> Any:
         """Resources of a type come in the order of the request."""
@@ -69,16 +92,43 @@ class _Session:
     def _enforce(self, type_name: str, key: str, fields: JsonObject) -> JsonObject | None:
         """The resource with the standards' values, or None if they add nothing."""
         if node := self._written.get((type_name, key)):
-            patch(node, node.plain(), fields, _EARLIER_MUTATORS, None)
+            patch(node, node.plain(), self._without_removed(type_name, key, fields), _EARLIER_MUTATORS, None)
         else:
             node = Node.of(fields, Layer("python"))
             self._trace_presets(Resource(type_name, key, node))
         self._bundle.config.attach("resources", Node.of({type_name: {key: node}}))
         self._enforcement.fill(fault_finder(self._bundle))
-        self._enforcement.check()
+        add_deployer(self._bundle, [Resource(type_name, key, node)])
+        self._apply_inherited(Resource(type_name, key, node))
+        self._enforcement.check(of_target=False)
         _raise_errors(self._bundle)
         filled: JsonObject = node.plain()
         return None if filled == fields else filled
+
+    def _without_removed(self, type_name: str, key: str, fields: JsonObject) -> JsonObject:
+        before, after = self._removed.get((type_name, key), ({}, {}))
+        if before == after:
+            return fields
+        node = Node.of(fields)
+        for path, own, _ in side_by_side(Node.of(before), Node.of(after)):
+            for depth in range(1, len(path) + 1) if own else ():
+                written = value_at(before, path[:depth])
+                if type(written) is list and len(written) != len(node.items(*path[:depth])):
+                    name = format_path((type_name, key, *path[:depth]))
+                    raise StandardsError(f"both a mutator and `remove` change {name}, and only dabwright can do both")
+        patch(node, before, after, _EARLIER_MUTATORS, None)
+        kept: JsonObject = node.plain()
+        return kept
+
+    def _apply_inherited(self, resource: Resource) -> None:
+        mutators = [
+            (name, mutator, python_driver.bundle_argument(mutator.function, 1, self._mutator_request, core))
+            for name, mutator in self._inherited
+            if _type_of(mutator) == resource.type
+        ]
+        versions = python_driver.mutate(resource.node.plain(), mutators, resource.key) if mutators else []
+        for before, after in pairwise(versions):
+            patch(resource.node, before["fields"], after["fields"], Layer("mutator", after["function"]), None)
 
     def _trace_presets(self, resource: Resource) -> None:
         """A resource made by Python arrives with its variables already replaced, so they are told by their values."""
@@ -91,17 +141,53 @@ class _Session:
                     cluster.node.derive_from(Substitution(f"${{var.{name}}}", variable.value["value"], whole=True))
 
 
-def _read_bundle(request: JsonObject) -> Bundle:
+def _read_bundle(request: JsonObject, *, removing: bool = True) -> Bundle:
     values = {name: variable.get("value") for name, variable in (request.get("variables") or {}).items()}
     variables = {name: format_scalar(value) for name, value in values.items() if type(value) not in (dict, list)}
     user = request["workspace"].get("current_user", {}).get("userName")
     bundle = Bundle(Path.cwd(), Options(request["bundle"]["target"], variables, offline=True, user=user), {})
-    resolve_without_code(bundle, OfflineFacts)
-    bundle.config.put("workspace", request["workspace"], FILE)
+    resolve_without_code(bundle, OfflineFacts, removing=removing)
     _raise_errors(bundle)
-    if not bundle.settings.entries("standards"):
+    if removing and bundle.settings.entries().keys().isdisjoint(("standards", "mutators", "remove")):
         raise StandardsError(f"no dabwright.yml with standards applies to {bundle.root}")
     return bundle
+
+
+def _removed_fields(request: JsonObject, bundle: Bundle) -> dict[tuple[str, str], tuple[JsonObject, JsonObject]]:
+    """Each resource as it is without `remove`, and as it is with it."""
+    if not bundle.settings.get("remove"):
+        return {}
+    whole = _read_bundle(request, removing=False)
+    for section in REMOVABLE_SETTINGS:
+        if whole.config.read(section) != bundle.config.read(section):
+            raise StandardsError(f"target {bundle.target} removes from {section}, {_BEYOND_A_MUTATOR}")
+    for resource in whole.resources():
+        if not bundle.config.get(*resource.path):
+            raise StandardsError(f"target {bundle.target} removes {resource.type}.{resource.key}, {_BEYOND_A_MUTATOR}")
+    return {(it.type, it.key): (it.node.plain(), bundle.config.read(*it.path)) for it in whole.resources()}
+
+
+def _import_inherited(bundle: Bundle) -> list[tuple[str, Any]]:
+    mutators, search_path = [], sys.path
+    for home, entries in inherited_mutators(bundle).items():
+        for name in dict.fromkeys(entry.value for entry in entries):
+            sys.path = python_driver.search_path(home, search_path)
+            try:
+                mutator = python_driver.import_function(name)
+            finally:
+                sys.path = search_path
+            # The bundle's own code has run in this process, and may have taken the module's name.
+            file = os.path.realpath(sys.modules[name.partition(":")[0]].__file__ or "")
+            if python_driver.is_own_code(file) and Path(home) != bundle.root:
+                raise StandardsError(f"{name} is inherited, but {file} in the bundle has its name")
+            if not isinstance(mutator, core.ResourceMutator):
+                raise StandardsError(f"{name} is not a mutator")
+            mutators.append((name, mutator))
+    return mutators
+
+
+def _type_of(mutator: Any) -> str:
+    return str(mutator.resource_type.__module__.split(".")[2])
 
 
 def _raise_errors(bundle: Bundle) -> None:
@@ -126,6 +212,6 @@ def __getattr__(type_name: str) -> Any:
     for name in core.__all__:
         if name.endswith("_mutator"):
             mutator = getattr(core, name)(apply_standards)
-            if mutator.resource_type.__module__.split(".")[2] == type_name:
+            if _type_of(mutator) == type_name:
                 return mutator
     raise AttributeError(f"databricks-bundles has no mutators for {type_name}")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support.commands import dabwright, write_files
-from support.standards import CLUSTER, job, write_project
+from support.standards import CLUSTER, WORK, as_yaml, job, write_project
 
 OFFICIAL_CLI = os.environ.get("DATABRICKS_CLI")
 pytestmark = pytest.mark.skipif(not OFFICIAL_CLI, reason="set DATABRICKS_CLI to the official CLI")
@@ -28,6 +28,14 @@ GENERATOR = f"""
         resources = Resources()
         resources.add_job("made", {OWNED | {"max_concurrent_runs": 2}!r})
         return resources
+"""
+HOUSE = """
+    from dataclasses import replace
+    from databricks.bundles.core import job_mutator
+
+    @job_mutator
+    def mark(bundle, job):
+        return replace(job, description=bundle.target)
 """
 
 
@@ -65,3 +73,39 @@ def test_a_broken_standard_stops_the_official_cli_at_its_line(tmp_path, workspac
 def test_a_type_with_standards_and_no_mutator_is_not_passed_over(tmp_path, workspace):
     done = official(write(tmp_path, {"etl": OWNED}, {"pipelines": {"flow": {"name": "flow"}}}))
     assert (done.returncode, "add dabwright.mutators:pipelines" in done.stderr) == (1, True)
+
+
+def test_the_whole_language_gives_the_same_jobs(tmp_path, workspace):
+    standards = {
+        "view": {"for": "jobs", "path": "permissions", "add": [{"group_name": "ops", "level": "CAN_VIEW"}]},
+        "slow": {"for": "tasks", "path": "max_retries", "default": 2, "when": {"job.tags.tier": "gold"}},
+        "named": {"for": "targets", "path": "bundle.name", "match": "b"},
+    }
+    write_files(tmp_path, {".git/HEAD": "", "house.py": HOUSE})
+    write_files(tmp_path, {"dabwright.yml": as_yaml({"standards": standards, "mutators": ["house:mark"]})})
+    chain = [
+        {"task_key": b, **WORK, "job_cluster_key": "main", "depends_on": [{"task_key": a}]} for a, b in ("ab", "bc")
+    ]
+    etl = job(tags={"tier": "gold", "x": "y"}, tasks=[{"task_key": "a", **WORK, "job_cluster_key": "main"}, *chain])
+    python = {"venv_path": sys.prefix, "mutators": ["dabwright.mutators:jobs"]}
+    own = {"remove": {"dev": ["jobs.etl.tasks[b]", "jobs.etl.tags.x"]}}
+    root = write_project(tmp_path / "b", {"etl": etl, "other": job()}, own, python=python)
+    done = official(root)
+    assert done.returncode == 0, done.stderr
+    theirs = json.loads(done.stdout)["resources"]["jobs"]
+    assert theirs == dabwright(root, "validate", "-o", "json").ok.json["resources"]["jobs"]
+    assert (theirs["etl"]["description"], len(theirs["etl"]["tasks"])) == ("dev", 2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"remove": {"dev": ["jobs.etl"]}}, "removes jobs.etl, which a mutator cannot do"),
+        ({"standards": {"a": {"for": "targets", "path": "presets.tags.a", "default": "b"}}}, "a mutator cannot do"),
+        ({"standards": {"a": {"for": "targets", "path": "mode", "required": True}}}, "requires it"),
+    ],
+)
+def test_what_a_mutator_cannot_honour_stops_it(tmp_path, workspace, settings, words):
+    python = {"venv_path": sys.prefix, "mutators": ["dabwright.mutators:jobs"]}
+    done = official(write_project(tmp_path, None, settings, python=python))
+    assert (done.returncode, words in done.stderr) == (1, True), done.stderr

@@ -32,7 +32,7 @@ class Waiter:
         if limit and not limit.isdecimal():
             raise failure("setting", f'{_LIMIT} is "{limit}", not a number of seconds', hint="correct it, or unset it.")
         self._own_limit = int(limit) if limit else None
-        self._console = console
+        self.console = console
         self.stopped = threading.Event()
 
     def pause(self, seconds: float) -> None:
@@ -49,7 +49,7 @@ class Waiter:
             if time.monotonic() - start >= limit:
                 break
             if not announced:
-                self._console.detail(f"Waiting for {what}")
+                self.console.detail(f"Waiting for {what}")
                 announced = True
         kind = DabwrightError if self._own_limit is None else StillWaiting
         raise failure("wait-timeout", f"gave up waiting for {what}", hint=f"{_LIMIT} sets how long to wait.", kind=kind)

@@ -241,6 +241,13 @@ class Node:
             gone.replaced = earlier
             self.removed = {**(self.removed or {}), key: gone}
 
+    def remove_item(self, item: Node, name: str, layer: Layer, mark: Mark | None = None) -> None:
+        """As `remove`, for an item of this list. `name` is its key in `removed`."""
+        gone = Node(None, mark, None, layer)
+        gone.replaced = item
+        self.value = [it for it in self.value if it is not item]
+        self.removed = {**(self.removed or {}), name: gone}
+
     def supersede(self, earlier: Node) -> None:
         """Put a node whose place this one takes at the start of its history."""
         node = self

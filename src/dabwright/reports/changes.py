@@ -132,7 +132,10 @@ def changes_between(base: Side, head: Side) -> Iterator[Change]:
         old, new = before.get(owner), after.get(owner)
         if old is None or new is None or old.plain() != new.plain():
             was, now = (_At(node) if node else None for node in (old, new))
-            yield from _with_policy_switches(list(_Comparison(owner, base, head).of(was, now, (), None)))
+            type_name, _, key = owner.partition(".")
+            gone = ((head.config.get("resources", type_name) or Node(None)).removed or {}).get(key) if not new else None
+            changes = _Comparison(owner, base, head).of(was, now, (), Blame(origin_of(gone)) if gone else None)
+            yield from _with_policy_switches(list(changes))
 
 
 class _Comparison(NamedTuple):
@@ -159,7 +162,8 @@ class _Comparison(NamedTuple):
             for name, (was_at, now_at) in items.items():
                 was = None if was_at is None else old.child(was_at)
                 now = None if now_at is None else new.child(now_at)
-                yield from self.of(was, now, (*path, f"[{name}]"), blame)
+                gone = (new.node.removed or {}).get(name) if now is None else None
+                yield from self.of(was, now, (*path, f"[{name}]"), blame or (Blame(origin_of(gone)) if gone else None))
             if items:
                 return
         name = str(path[-1]) if path else ""

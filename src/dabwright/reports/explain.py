@@ -95,7 +95,7 @@ def _full_path(config: Node, steps: KeyPath) -> KeyPath | None:
     if first in config.entries("resources"):
         return ("resources", *steps)
     for type_name, group in config.entries("resources").items():
-        if first in group.entries():
+        if first in group.entries() or first in (group.removed or ()):
             return ("resources", type_name, *steps)
     if first in config.entries("variables"):
         return ("variables", first, "value", *rest)

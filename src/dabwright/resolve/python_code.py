@@ -8,7 +8,9 @@ import shlex
 import shutil
 import sys
 import tempfile
+from importlib.machinery import PathFinder
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -56,9 +58,29 @@ def apply_mutators(bundle: Bundle, console: Console, then: ResourceStep) -> None
     settings = _settings(bundle)
     # Our own mutator applies the standards under the official CLI. Here they have steps of their own.
     functions = [entry.value for entry in settings.items("mutators") if not entry.value.startswith("dabwright.")]
-    if not functions:
-        return
-    request = {"functions": functions, "resources": bundle.config.read("resources") or {}}
+    if functions:
+        _mutate(bundle, settings, {"functions": functions}, console, then)
+
+
+def apply_inherited_mutators(bundle: Bundle, console: Console, then: ResourceStep) -> None:
+    """Those of dabwright.yml. Each file's have a process of their own, which imports nothing of the bundle's."""
+    for home, entries in inherited_mutators(bundle).items():
+        settings = Node({**_settings(bundle).entries(), "mutators": Node(entries, entries[0].mark)}, entries[0].mark)
+        request = {"functions": list(dict.fromkeys(it.value for it in entries)), "home": home}
+        if not bundle.failed:
+            _mutate(bundle, settings, request, console, then)
+
+
+def inherited_mutators(bundle: Bundle) -> dict[str, list[Node]]:
+    """By the folder of the file that lists them. The outermost file's come last, so no bundle can undo them."""
+    by_home: dict[str, list[Node]] = {}
+    for entry in bundle.settings.items("mutators"):
+        by_home.setdefault(entry.mark.name.base if entry.mark else "", []).append(entry)
+    return dict(reversed(by_home.items()))
+
+
+def _mutate(bundle: Bundle, settings: Node, request: JsonObject, console: Console, then: ResourceStep) -> None:
+    request = {**request, "resources": bundle.config.read("resources") or {}}
     answer = _call(bundle, settings, "mutators", request, console)
     changed = []
     for item in answer["changed"]:
@@ -124,7 +146,7 @@ def _call(bundle: Bundle, settings: Node, phase: str, request: JsonObject, conso
     """Run the request's functions. The phase is "resources" or "mutators"."""
     require_code_allowed(bundle, "Python code", settings)
     console.hide(bundle.secrets)
-    python = _interpreter(bundle, settings)
+    python = sys.executable if _runs_beside_us(request) else _interpreter(bundle, settings)
     request = {**request, "phase": phase, "target": bundle.target, "variables": _variables(bundle)}
     environment = {**bundle.environment, **bundle.facts.credentials(), "PYTHONUTF8": "1"}
     with tempfile.TemporaryDirectory(prefix="dabwright-") as folder:
@@ -145,6 +167,14 @@ def _variables(bundle: Bundle) -> JsonObject:
     """A lookup with no answer stays a reference, as it does in YAML."""
     values = {name: variable.read("value") for name, variable in bundle.config.entries("variables").items()}
     return {name: f"${{var.{name}}}" if value is None else value for name, value in values.items()}
+
+
+def _runs_beside_us(request: JsonObject) -> bool:
+    """Our own environment comes first for inherited mutators, or a bundle could shadow a package in its own."""
+    if "home" not in request or not any(distributions(name="databricks-bundles")):
+        return False
+    packages = {function.partition(":")[0].partition(".")[0] for function in request["functions"]}
+    return all(PathFinder.find_spec(it, [request["home"]]) or (it.isidentifier() and find_spec(it)) for it in packages)
 
 
 def _interpreter(bundle: Bundle, settings: Node) -> str:

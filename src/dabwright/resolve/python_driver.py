@@ -168,6 +168,11 @@ def is_own_code(file: str) -> bool:
     return "site-packages" not in file and file.startswith(ROOT + os.sep)
 
 
+def search_path(home: str, folders: list[str]) -> list[str]:
+    """For inherited mutators: beside the file that lists them, and what is installed, but nothing of the bundle's."""
+    return [home, *(it for it in folders if not is_own_code(os.path.realpath(it) + os.sep))]
+
+
 def keep_bytecode_out_of_the_bundle() -> None:
     """A __pycache__ there would be uploaded. Libraries keep theirs, since uv installs them uncompiled."""
     write = SourceFileLoader.set_data
@@ -181,9 +186,13 @@ def keep_bytecode_out_of_the_bundle() -> None:
 
 def main(request_path: str, answer_path: str) -> None:
     keep_bytecode_out_of_the_bundle()
-    sys.path[0] = ROOT  # The bundle's modules, not this script's neighbours.
     with open(request_path, encoding="utf-8") as stream:
         request = json.load(stream)
+    if "home" in request:
+        sys.path[:] = search_path(request["home"], sys.path[1:])
+        sys.dont_write_bytecode = True
+    else:
+        sys.path[0] = ROOT  # The bundle's modules, not this script's neighbours.
     try:
         core = importlib.import_module("databricks.bundles.core")
         answer = (load_resources if request["phase"] == "resources" else apply_mutators)(request, core)

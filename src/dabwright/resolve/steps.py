@@ -79,7 +79,12 @@ def _loading(bundle: Bundle, console: Console | None, build: bool = False) -> It
 def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Iterator[Stage]:
     # The target and its settings.
     yield [templates.add_templates]  # They see the target's variables, and may add to its overrides.
-    yield [targets.select_target]
+    removal = None
+    if bundle.settings.entries("remove"):
+        from dabwright.resolve.removal import Removal
+
+        removal = Removal()
+    yield [partial(targets.select_target, before_merging=removal.apply if removal else None)]
     if bundle.dbx:
         yield [bundle.dbx.add_workflows]  # Adds a lookup variable for each name, so it precedes the values.
     yield [official.check_settings, sync_paths.find_sync_root, variables.assign_values]
@@ -121,6 +126,8 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
     )
     # From here on, a local path is relative to the bundle root, as Python code expects.
     yield [local_paths.anchor_paths, _on_all(prepare)]
+    if removal:
+        yield [removal.settle]  # Needs a target's overrides of tasks merged.
     if in_full is None:
         return
 
@@ -138,6 +145,10 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
     if has_python:
         # Presets, defaults and the bundle's permissions are not applied twice.
         yield [partial(python_code.apply_mutators, console=console, then=_in_turn(tidy, permissions.add_deployer))]
+    if bundle.settings.items("mutators"):
+        from dabwright.resolve.python_code import apply_inherited_mutators
+
+        yield [partial(apply_inherited_mutators, console=console, then=_in_turn(tidy, permissions.add_deployer))]
 
     # The final values, and what judges them. No code runs in between, so none can undo a standard.
     yield [
@@ -185,9 +196,11 @@ def check_surroundings(bundle: Bundle, client: Client | None) -> None:
     _run(bundle, _validating(client))
 
 
-def resolve_without_code(bundle: Bundle, connect: Connect) -> None:
+def resolve_without_code(bundle: Bundle, connect: Connect, *, removing: bool = True) -> None:
     """Read a bundle, and resolve it as far as its presets. None of its hooks or Python code runs."""
     _run(bundle, _loading(bundle, None))
+    if not removing:
+        bundle.settings.detach("remove")
     _run(bundle, _resolving(bundle, connect, None))
 
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import COMPUTE_ID, IGNORED_OVERRIDE
 from dabwright.model.diagnostics import did_you_mean, failure
+from dabwright.model.key_paths import ItemKey, format_path
+from dabwright.model.list_keys import KEY_FIELDS
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.resolve.fields import drop_unset
@@ -28,9 +32,11 @@ def collect_targets(bundle: Bundle) -> None:
             holder.rename("compute_id", "cluster_id")
 
 
-def select_target(bundle: Bundle) -> None:
+def select_target(bundle: Bundle, before_merging: Callable[[Bundle], None] | None = None) -> None:
     bundle.target = name = _chosen_name(bundle)
     layer = Layer("target", name)
+    if before_merging:
+        before_merging(bundle)
     merge_target(bundle, bundle.targets[name])
     settings = bundle.config.ensure("bundle")
     for key in ("target", "environment"):
@@ -51,6 +57,8 @@ def merge_target(bundle: Bundle, written: Node) -> None:
             hint = "move the top-level value into the targets that need it, or set it through a variable."
             bundle.report(IGNORED_OVERRIDE, summary, node, kept, path=("targets", bundle.target, *path), hint=hint)
     own = target.entries()
+    if "resources" in own and (inherited := config.get("resources")):
+        _report_vain_removals(bundle, inherited, own["resources"], ())
     for name, override in target.entries("variables").items():
         _override_variable(bundle, name, override, ("targets", bundle.target, "variables", name))
     merge(config, Node({section: own[section] for section in _MERGED_SECTIONS if section in own}))
@@ -61,6 +69,22 @@ def merge_target(bundle: Bundle, written: Node) -> None:
     for key in ("mode", "cluster_id"):
         if key in own:
             config.ensure("bundle").put(key, own[key], layer)
+
+
+def _report_vain_removals(bundle: Bundle, inherited: Node, override: Node, path: KeyPath) -> None:
+    """A null or an empty list merges into what is there, and changes nothing."""
+    if override.value in (None, []) and inherited.value and len(path) > 1:
+        summary = f"{'null' if override.value is None else 'an empty list'} removes nothing, so {path[-1]} is still set"
+        hint = f'write `remove: {{{bundle.target}: ["{format_path(path)}"]}}` in dabwright.yml.'
+        at = ("targets", bundle.target, "resources", *path)
+        bundle.report(IGNORED_OVERRIDE, summary, override.key_location, inherited.key_location, path=at, hint=hint)
+    for key, child in override.entries().items():
+        if earlier := inherited.get(key):
+            _report_vain_removals(bundle, earlier, child, (*path, key))
+    for item in override.items() if len(path) == 3 else ():
+        if field := next((field for field in KEY_FIELDS if item.text(field)), None):
+            for earlier in (it for it in inherited.items() if it.text(field) == item.text(field)):
+                _report_vain_removals(bundle, earlier, item, (*path, ItemKey(item.text(field))))
 
 
 def _chosen_name(bundle: Bundle) -> str:

@@ -1,11 +1,13 @@
-"""`${resources...}` is resolved only by a deploy, which checks no standards. So what it will bring in is judged now."""
+"""`${resources...}` is resolved only by a deploy. What the bundle itself says that it will bring in is judged now."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from dabwright.model.diagnostics import failure
 from dabwright.model.key_paths import parse_path
+from dabwright.model.origins import Layer
 from dabwright.model.references import (
     REFERENCE,
     RESOURCE_START,
@@ -14,6 +16,8 @@ from dabwright.model.references import (
 from dabwright.model.scalars import format_scalar
 from dabwright.model.tree import Node, Resource, Substitution
 from dabwright.sources.interpolation import MAX_CHAIN, MAX_TEXT, MAX_VARIABLE_VALUES
+
+_LEARNT = Layer("workspace")
 
 
 def is_new_id(value: object) -> bool:
@@ -24,9 +28,10 @@ def is_new_id(value: object) -> bool:
 class AsDeployed:
     """Gives copies of resources in which each reference to a field that the bundle writes has that field's value."""
 
-    def __init__(self, config: Node) -> None:
+    def __init__(self, config: Node, learnt: Mapping[str, object] = {}) -> None:
+        """`learnt` has the values that a workspace gave, by the text of their references."""
         self._config = config
-        self._targets: dict[str, Node | None] = {}
+        self._targets: dict[str, Node | None] = {text[2:-1]: Node.of(value, _LEARNT) for text, value in learnt.items()}
         self._depth = 0
 
     def of(self, resource: Resource) -> Resource:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dabwright.model.bundle import Bundle
+from dabwright.model.checks import UNMATCHED_NAME
 from dabwright.model.diagnostics import Note, did_you_mean, failure
 from dabwright.model.tree import Node
 from dabwright.sources.merging import supersede
@@ -68,6 +69,11 @@ def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]
             note = Note("defined", earlier.key_location)
             bundle.error("settings", summary, standard.key_location, hint=hint, notes=[note])
     _report_repeats(bundle, content)
+    if (removal := content.get("remove")) and not is_own(bundle, removal):
+        content.detach("remove")
+        if not any(path.with_name(name).is_file() for name in ("databricks.yml", "databricks.yaml")):
+            summary, hint = "remove is not inherited, and no bundle is beside this file", "move it to the bundle's own."
+            bundle.report(UNMATCHED_NAME, summary, removal.key_location, hint=hint)
     _combine(bundle.settings, content)
 
 

@@ -13,6 +13,7 @@ from dabwright.model.resource_types import RESOURCE_TYPES
 
 class Handlers:
     def __init__(self, client: Client, waiter: Waiter) -> None:
+        self.console = waiter.console
         self._handlers: dict[tuple[str, str], Handler] = {}
         for name, row in RESOURCE_TYPES.items():
             if row.api:

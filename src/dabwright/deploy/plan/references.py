@@ -32,6 +32,8 @@ class PendingSettings:
     def __init__(self, value: JsonObject, shape: Type) -> None:
         self.value = value
         self.shape = shape
+        self.learnt: dict[str, Any] = {}  # What each reference came to, by its text.
+        self.check: Callable[[dict[str, Any]], None] | None = None  # Is given that after a fill, and may raise.
         text = json.dumps(value)
         self.pending: list[KeyPath] = list(_places(value, (), resource_fields_in)) if RESOURCE_START in text else []
         for path in list(_places(value, (), lambda it: ESCAPE in it)) if ESCAPE in text else ():
@@ -51,7 +53,10 @@ class PendingSettings:
 
     def fill(self, lookup: ValueOf) -> None:
         """Put in the values that `lookup` knows."""
+        before = len(self.learnt)
         self.pending = [path for path in self.pending if not self._fill(path, lookup)]
+        if self.check and len(self.learnt) > before:
+            self.check(self.learnt)
 
     def with_placeholders(self) -> JsonObject:
         """The official CLI reads state and plans into typed fields, where a number cannot hold a reference."""
@@ -67,6 +72,7 @@ class PendingSettings:
         references = map(_in_state, resource_fields_in(text))
         values = {reference.text: lookup(reference, path) for reference in references}
         known = {written: value for written, value in values.items() if value is not UNKNOWN}
+        self.learnt |= known
         if text in known:
             holder[path[-1]] = _converted(known[text], self.shape.at(*path))
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -49,7 +50,20 @@ def read_wanted(bundle: Bundle, handlers: Handlers) -> dict[Key, Wanted]:
     ordered = {key: wanted[key] for key in _in_order(wanted)}
     for it in ordered.values():
         it.settings.fill(configured)
+    _check_when_known(bundle, ordered, handlers)
     return ordered
+
+
+def _check_when_known(bundle: Bundle, wanted: Mapping[Key, Wanted], handlers: Handlers) -> None:
+    """What a standard could not judge is judged as soon as a plan or a deploy fills it in."""
+    touches = (touch for outcome in bundle.standards for touch in outcome.notable.values())
+    if doubted := {Key(*it.resource[:2]): it.resource for it in touches if it.status == "not-checked"}:
+        from dabwright.standards.at_deploy import LateCheck
+
+        check = LateCheck(bundle, handlers.console.show)
+        for key, it in wanted.items():
+            if resource := doubted.get(key.resource):
+                it.settings.check = partial(check, resource)
 
 
 def field_of(reference: ResourceReference, handler: Handler) -> KeyPath:

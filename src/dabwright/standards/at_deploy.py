@@ -1,0 +1,45 @@
+"""Holding a value that only a plan or a deploy learns to its standards, before it is sent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from threading import Lock
+from typing import Any
+
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic
+from dabwright.model.tree import KeyPath, Resource
+from dabwright.standards.deferred import AsDeployed
+from dabwright.standards.enforcement import Enforcement
+
+
+class LateCheck:
+    def __init__(self, bundle: Bundle, warn: Callable[[Diagnostic], None]) -> None:
+        self._bundle = bundle
+        self._warn = warn
+        self._lock = Lock()  # A deploy takes several steps at once.
+        self._settled: set[tuple[str, KeyPath]] = {
+            (outcome.name, path)
+            for outcome in bundle.standards
+            for path, touch in outcome.notable.items()
+            if touch.status != "not-checked"
+        }
+
+    def __call__(self, resource: Resource, values: Mapping[str, Any]) -> None:
+        """`values` has what each `${resources...}` came to. Raises if the resource then breaks a standard."""
+        with self._lock:
+            scratch = copy(self._bundle)
+            scratch.diagnostics = []
+            Enforcement(scratch).check([AsDeployed(scratch.config, values).of(resource)], of_target=False)
+            errors = []
+            for outcome in scratch.standards:
+                for path, touch in outcome.notable.items():
+                    if touch.diagnostic and (outcome.name, path) not in self._settled:
+                        if touch.diagnostic.severity == ERROR:
+                            errors.append(touch.diagnostic)
+                        elif touch.diagnostic.severity == WARNING:
+                            self._settled.add((outcome.name, path))
+                            self._warn(touch.diagnostic)
+        if errors:
+            raise DabwrightError(*errors)
