@@ -23,7 +23,7 @@ def main(runs=500, first=0):
                 troubles.update(fault_run(seed, Path(folder)))
             except (AssertionError, DabwrightError) as error:
                 failed += 1
-                print(f"FAILED seed {seed}: {error}", flush=True)
+                print(f"FAILED seed {seed}: {type(error).__name__}: {error}", flush=True)
     print(", ".join(f"{trouble}: {times}" for trouble, times in sorted(troubles.items())))
     print(f"{runs - failed} passed, {failed} failed")
     return int(failed > 0)

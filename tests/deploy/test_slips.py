@@ -2,12 +2,9 @@
 
 import pytest
 from support.checkouts import STATE, changes_made
+from support.gateway import page
 
 from dabwright.local.server.routing import Reply
-
-
-def page(status):
-    return Reply(status, b"<html><title>Gateway</title></html>", {"Content-Type": "text/html"})
 
 
 @pytest.mark.parametrize("answer", [*map(page, (200, 403, 404, 409)), Reply.json({"message": "Not Found"}, 404)])

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from dabwright.client.errors import AlreadyExists, Interrupted, OutcomeUnknown, RequestError
+from dabwright.client.errors import AlreadyExists, CredentialsRefused, Interrupted, OutcomeUnknown, RequestError
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.base import Found
 from dabwright.deploy.handlers.registry import Handlers
@@ -187,7 +187,7 @@ class Journal:
                 return handler.create(settings), sends
             except RequestError as error:
                 if not (isinstance(error, OutcomeUnknown) or (sends > 1 and isinstance(error, AlreadyExists))):
-                    if not (sends > 1 or isinstance(error, Interrupted)):
+                    if not (sends > 1 or isinstance(error, (Interrupted, CredentialsRefused))):
                         self._in_doubt.remove(intent.key)
                     raise
                 last_error = error

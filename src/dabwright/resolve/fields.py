@@ -47,6 +47,8 @@ def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
         for path, holder in top.select(pattern):
             for key, node in list(holder.entries().items()):
                 if node.value in (None, "", 0) and (keys is None or key in keys):
+                    if key == "prevent_destroy" and node.value is False:  # It lifts what an earlier key had.
+                        holder.remove(key, node.set_by, node.mark)
                     holder.detach(key)
                     dropped.append(((*path, key), node))
     return dropped

@@ -16,7 +16,7 @@ def named_files(settings: Iterable[JsonObject], root: str, names: Collection[str
     """
     prefix, paths = f"{root.removeprefix('/Workspace')}/", set[str]()
 
-    def note(text: str, _: str) -> str:
+    def note(_: str, text: str) -> str:
         for rest in text.split(prefix)[1:]:
             ends = (it.start() for it in re.finditer(r"""/?(\*|$|[\s"',;:)\]\[])""", rest))
             paths.update(rest[:end] for end in ends)

@@ -154,6 +154,9 @@ def _is_protected(deployment: Deployment, key: Key, id: str, step: Step | None) 
     """Taking the line out lifts it only under the key that had it. Anywhere else, that takes a `false`."""
     if flag := _protection(deployment.bundle, key):
         return bool(flag.value)
+    lifecycle = deployment.bundle.config.get("resources", key.type, key.name, "lifecycle")
+    if lifecycle and "prevent_destroy" in (lifecycle.removed or ()):  # That is how the tree has a `false`.
+        return False
     ledger = deployment.store.ledger
     recorded = ledger.protected_as((step and step.moved_from) or key, id) if id else None
     return bool(recorded) and (recorded != key or key in ledger.inherited or not deployment.is_configured(key))
