@@ -3,6 +3,7 @@
 # Local tasks import this package too, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dabwright.api.adopt import fix, suggest, tidy
     from dabwright.api.diff import diff
     from dabwright.api.local import EmbeddedWorkspace
     from dabwright.api.project import Project
@@ -31,8 +32,11 @@ __all__ = [
     "__version__",
     "built_in_starters",
     "diff",
+    "fix",
     "init",
     "schema",
+    "suggest",
+    "tidy",
 ]
 
 _MODULES = {
@@ -49,8 +53,11 @@ _MODULES = {
     "__version__": "version",
     "built_in_starters": "api.starters",
     "diff": "api.diff",
+    "fix": "api.adopt",
     "init": "api.starters",
     "schema": "api.schema",
+    "suggest": "api.adopt",
+    "tidy": "api.adopt",
 }
 
 

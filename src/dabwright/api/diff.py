@@ -14,15 +14,9 @@ from dabwright.host.revision import Copy, Repository
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, Diagnostic, Note
 from dabwright.model.origins import Location
-from dabwright.reports.diff import Diff, compare
-from dabwright.reports.diff_text import Sides
+from dabwright.reports.diff import compare
+from dabwright.reports.diff_text import Comparison, Sides
 from dabwright.resolve.discovery import find_bundles, is_dbx_project, root_file
-
-
-class Comparison(NamedTuple):
-    sides: Sides
-    diffs: list[Diff]
-    errors: list[Diagnostic]  # What would stop a deploy of the newer side.
 
 
 @public
@@ -38,14 +32,24 @@ def diff(
             older = _Side(selection, sides.base, copies.enter_context(repository.copy_at(sides.base, head or "HEAD")))
             if head:
                 newer = _Side(selection, head, copies.enter_context(repository.copy_at(head)))
-        diffs, errors = [], list[Diagnostic]()
+        diffs, errors, folders, failed = [], list[Diagnostic](), [], {}
         for folder in sorted({*older.folders(), *newer.folders()}):
-            for before, after in _pairs(older, newer, folder, base_target):
+            name = relative_path(folder, selection.start)
+            try:
+                pairs = list(_pairs(older, newer, folder, base_target))
+            except DabwrightError as error:
+                if not selection.recursive:
+                    raise
+                errors += error.diagnostics
+                failed[name] = error.diagnostics[0].summary
+                continue
+            for before, after in pairs:
                 diffs.append(compare(before, after))
+                folders.append(name)
                 errors += newer.errors_of(after) if after else ()
-    if not diffs:
+    if not (diffs or failed):
         raise selection.nothing_found()
-    return Comparison(sides, diffs, errors)
+    return Comparison(sides, diffs, errors, folders, failed)
 
 
 def _pairs(

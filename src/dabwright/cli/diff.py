@@ -7,6 +7,7 @@ from dabwright.api.selection import Selection
 from dabwright.cli.flags import add_bundle_flags, add_selection_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.reports import diff_text
+from dabwright.reports.folding import folded
 
 EXAMPLE = "dabwright diff --base origin/main -t prd -o markdown"
 EXIT_DIFFERENT = 3
@@ -26,14 +27,14 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
         selection = Selection(project, args.all_targets, args.recursive)
         terminal.root = selection.start
-        sides, diffs, errors = diff(selection, base=args.base, head=args.head, base_target=args.base_target)
-    terminal.show_all(errors)
+        found = diff(selection, base=args.base, head=args.head, base_target=args.base_target)
+    terminal.show_all(folded(found.errors, selection.start))
     if args.output == "json":
-        terminal.out_json(diff_text.as_json(diffs, sides))
+        terminal.out_json(diff_text.as_json(found))
     elif args.output == "markdown":
-        terminal.out(diff_text.as_markdown(diffs, sides, terminal.mask))
+        terminal.out(diff_text.as_markdown(found, terminal.mask))
     else:
-        terminal.out(diff_text.as_text(diffs, sides, terminal.paint, terminal.mask))
-    if errors:
+        terminal.out(diff_text.as_text(found, terminal.paint, terminal.mask))
+    if found.errors:
         return 1
-    return EXIT_DIFFERENT if args.exit_code and not all(each.is_empty for each in diffs) else 0
+    return EXIT_DIFFERENT if args.exit_code and not all(each.is_empty for each in found.diffs) else 0

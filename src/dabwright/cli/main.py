@@ -68,6 +68,8 @@ COMMANDS = {
     "explain": "Show where a value came from, layer by layer",
     "compute": "Show every cluster as the workspace will create it, with its cost",
     "diff": "Compare the resolved configuration of two Git revisions or two targets",
+    "standards": "Find conventions, turn them into standards, and delete the copied lines",
+    "fix": "Repair the findings that have one right answer",
     "plan": "Show what a deploy would change",
     "deploy": "Deploy the bundle",
     "run": "Run a job, pipeline, app or script",

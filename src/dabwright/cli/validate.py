@@ -6,7 +6,7 @@ from pathlib import Path
 from dabwright.api.selection import Selection
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, add_selection_flags, open_project
 from dabwright.cli.terminal import Terminal
-from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError
+from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic
 from dabwright.reports.validation import Validation, findings_of, summary_text
 
 EXAMPLE = "dabwright validate --recursive --all-targets --strict"
@@ -14,6 +14,7 @@ EXAMPLE = "dabwright validate --recursive --all-targets --strict"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--expand", action="store_true", help="show every finding in full, however many are alike")
     add_selection_flags(parser)
     add_cluster_flag(parser)
     add_bundle_flags(parser, formats=("text", "json", "markdown", "sarif", "github"))
@@ -27,13 +28,21 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         else:
             bundle = project.validate()
             results = [Validation.of(bundle)]
-            terminal.show_all(bundle.diagnostics)
+            _show(bundle.diagnostics, bundle.root, args, terminal)
             if args.output == "json":
                 terminal.out_json(bundle.config.plain(), sort_keys=True)
             else:
                 terminal.out(summary_text(bundle, results[0], terminal.paint))
     failing = (ERROR, WARNING) if args.strict else (ERROR,)
     return int(any(found.severity in failing for result in results for found in result.diagnostics))
+
+
+def _show(diagnostics: list[Diagnostic], root: Path, args: argparse.Namespace, terminal: Terminal) -> None:
+    if len(diagnostics) > 1 and not args.expand:
+        from dabwright.reports.folding import folded
+
+        diagnostics = list(folded(diagnostics, root))
+    terminal.show_all(diagnostics)
 
 
 def _validate_all(selection: Selection, terminal: Terminal) -> list[Validation]:
@@ -58,5 +67,5 @@ def _report(results: list[Validation], args: argparse.Namespace, terminal: Termi
     elif args.output == "markdown":
         terminal.out(monorepo.as_markdown(results, root))
     else:
-        terminal.show_all(found for _, found in findings_of(results))
+        _show([found for _, found in findings_of(results)], root, args, terminal)
         terminal.out(monorepo.as_text(results, root, terminal.paint))

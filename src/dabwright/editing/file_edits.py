@@ -10,11 +10,15 @@ from typing import NamedTuple
 
 from dabwright.editing.yaml_editor import LeftAlone, YamlEditor
 from dabwright.host.files import relative_path, write_atomically
-from dabwright.model.diagnostics import failure
+from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.model.origins import Location, Source
 from dabwright.model.tree import KeyPath, Node
 
 _EDITABLE = (".yml", ".yaml", ".json")
+
+
+class NotEditable(DabwrightError):
+    """The edits to one file, which the error names, did not read back as they were meant."""
 
 
 class Spot(NamedTuple):
@@ -77,6 +81,10 @@ class FileEdits:
         file = self._real_path(location.file)
         return Spot(file, self.editor(file).path_at(location.line - 1, location.column - 1, is_key=is_key))
 
+    def real(self, location: Location) -> Location:
+        """Two bundles may reach one file by two paths."""
+        return location._replace(file=str(self._real_path(location.file)))
+
     def reset(self) -> None:
         for editor in self._editors.values():
             editor.reset()
@@ -88,7 +96,9 @@ class FileEdits:
                 text = editor.text()
             except LeftAlone as reason:
                 hint = "make this edit by hand. No file was changed."
-                raise failure("not-editable", f"{reason}", Location(str(file), 1), hint=hint) from None
+                raise failure(
+                    "not-editable", f"{reason}", Location(str(file), 1), hint=hint, kind=NotEditable
+                ) from None
             if text != editor.original:
                 changes.append(FileChange(file, None if file in self._new else editor.original, text))
         return changes

@@ -13,6 +13,7 @@ import yaml
 from dabwright.editing.yaml_spans import Span, YamlSpans
 from dabwright.editing.yaml_style import YamlStyle, wants_block
 from dabwright.model.key_paths import format_path
+from dabwright.model.plain_data import value_at
 from dabwright.model.tree import KeyPath
 
 _COMMA = re.compile(r"(?:(?:\s|#[^\r\n]*)*+,)?\s*")
@@ -21,6 +22,10 @@ _SPACE = re.compile(r"\s*")
 
 class LeftAlone(Exception):
     """The edit would change something else too, or has no place in the text. The message says why."""
+
+
+class InAnchor(LeftAlone):
+    """It could be done with `shared`."""
 
 
 class TextEdit(NamedTuple):
@@ -67,6 +72,10 @@ class YamlEditor:
     def position(self, offset: int) -> tuple[int, int]:
         """The zero-based line and column of an edit's offset. Columns count characters."""
         return self._spans.position(offset)
+
+    def position_of(self, path: KeyPath) -> tuple[int, int]:
+        """Of the key or the dash before a value."""
+        return self.position(self._existing(path).entry_start)
 
     def read(self, path: KeyPath) -> Any:
         """The data that is written at a path, or None."""
@@ -117,6 +126,19 @@ class YamlEditor:
         self._check(span, shared)
         self._new_items.setdefault(span, {}).setdefault(min(index, len(span.children)), []).append(value)
         self._touch(span)
+
+    def append(self, path: KeyPath, value: Any, *, shared: bool = False) -> None:
+        """Add an item to the end of a list, which is created if need be."""
+        span, rest = self._nearest(path)
+        if not rest and span.kind == "list":
+            self.insert((*path, len(span.children)), value, shared=shared)
+        elif rest and span.merges_in(rest[0]):
+            raise self._missing(span, rest)
+        elif rest or span.plain() is None:
+            pending = value_at(self._new_keys.get(span), rest) if rest else self._replaced.get(span)
+            self.set(path, [*(pending or ()), value], shared=shared)
+        else:
+            raise self._missing(span, (0,))
 
     def delete(self, path: KeyPath, *, prune: int = 0, shared: bool = False) -> None:
         """Up to `prune` maps or lists above it go too, if nothing is left in them."""
@@ -191,7 +213,7 @@ class YamlEditor:
         while span is not None:
             if span.aliases and not shared:
                 line = self.position(span.aliases[0].start)[0] + 1
-                raise LeftAlone(f"it is part of the anchor &{span.anchor}, which line {line} uses too")
+                raise InAnchor(f"it is part of the anchor &{span.anchor}, which line {line} uses too")
             span = span.parent
 
     def _touch(self, span: Span | None) -> None:

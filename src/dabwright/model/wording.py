@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
-    return f"{number:,} {noun[:-1]}ies" if noun.endswith(("cy", "ry", "ty")) else f"{number:,} {noun}s"
+    if noun.endswith(("cy", "py", "ry", "ty")):
+        return f"{number:,} {noun[:-1]}ies"
+    return f"{number:,} {noun}{'es' if noun.endswith('fix') else 's'}"
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:

@@ -34,6 +34,16 @@ def version_of(runtime: str) -> Version | None:
     return (int(found[1]), int(found[2] or 0)) if found else None
 
 
+def oldest_supported(runtime: str, at_least: tuple[int, ...], today: str) -> str:
+    """The key of the oldest long-term release that is new enough and still supported, in this variant. Or ""."""
+    written = re.fullmatch(r"[0-9.]+x-((?:[a-z0-9]+-)*)scala([0-9.]+)", runtime)
+    version = next((it for it, end in LTS_RUNTIMES.items() if it >= at_least and today <= end), None)
+    if written is None or version is None:
+        return ""
+    scala = "2.13" if version >= _FIRST_WITH_SCALA_2_13 else written[2]
+    return f"{version[0]}.{f'{version[1]}.' if version[1] else ''}x-{written[1]}scala{scala}"
+
+
 def is_alias(runtime: object) -> bool:
     return type(runtime) is str and runtime.removesuffix("-ml") in _ALIASES
 

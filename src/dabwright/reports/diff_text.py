@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from dabwright.host.console import Paint
+from dabwright.model.diagnostics import Diagnostic
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath
 from dabwright.model.wording import abridged, counted, excerpt, listed
@@ -17,12 +19,14 @@ from dabwright.reports.diagnostic_text import printable
 from dabwright.reports.diff import Cause, Cost, Diff, total
 from dabwright.reports.explain_text import flow
 from dabwright.reports.layout import WIDTH, as_comment, markdown_code, markdown_table, markdown_text, wrapped
+from dabwright.reports.shared_causes import Across, Reached, across_bundles
 
 _Mask = Callable[[str], str]
 
 _LONGEST_VALUE = 300
 _CONTEXT = 30  # Characters shown before the first difference in a value that is cut.
 _MOST_IN_CELL = 5
+_MOST_SHARED_ROWS = 10
 
 
 class Sides(NamedTuple):
@@ -32,6 +36,14 @@ class Sides(NamedTuple):
     head: str
 
 
+class Comparison(NamedTuple):
+    sides: Sides
+    diffs: list[Diff]
+    errors: list[Diagnostic]  # What would stop a deploy of the newer side, and what kept a bundle from being compared.
+    folders: list[str]  # For each of `diffs`, its bundle's folder.
+    failed: dict[str, str]  # By folder, why a bundle could not be compared. Only with `recursive`.
+
+
 class _Row(NamedTuple):
     field: str  # Empty where a whole resource came or went.
     before: str
@@ -39,12 +51,20 @@ class _Row(NamedTuple):
     owners: list[str]
 
 
-def as_text(diffs: Sequence[Diff], sides: Sides, paint: Paint, mask: _Mask) -> str:
-    blocks = []
-    for diff in (diff for diff in diffs if not diff.is_empty):
+def as_text(found: Comparison, paint: Paint, mask: _Mask) -> str:
+    sides, across, blocks = found.sides, across_bundles(found.diffs, found.folders), []
+    if totals := _grand_totals(found, across):
+        blocks.append([paint(_grand_title(found), "bold"), *(wrapped(mask(it), "  ") for it in totals)])
+    for same in across.causes:
+        lines = [paint(wrapped(f"{_cause_name(same[0].cause)}: {_shared_reach(same)}", "    "), "cyan")]
+        rows, notes = _shared_rows(same, mask)
+        for row, where in rows:
+            lines += [*_row_text(row, paint), paint(wrapped(f"    in {where}", "       "), "dim")]
+        blocks.append([*lines, *(wrapped(f"  {note}", "    ") for note in notes)])
+    for diff in (diff for diff in across.rest if not diff.is_empty):
         blocks.append([paint(wrapped(_title(diff, sides), "  "), "bold"), *(wrapped(it, "  ") for it in _totals(diff))])
         blocks += (list(_cause_text(cause, paint, mask)) for cause in diff.causes)
-    return "\n\n".join([*map("\n".join, blocks), *_unchanged(diffs)])
+    return "\n\n".join([*map("\n".join, blocks), *_unchanged(found)])
 
 
 def _cause_text(cause: Cause, paint: Paint, mask: _Mask) -> Iterator[str]:
@@ -61,9 +81,17 @@ def _cause_text(cause: Cause, paint: Paint, mask: _Mask) -> Iterator[str]:
         yield wrapped(f"  {_cause_cost(cause)}", "    ")
 
 
-def as_markdown(diffs: Sequence[Diff], sides: Sides, mask: _Mask) -> str:
-    lines = []
-    for diff in (diff for diff in diffs if not diff.is_empty):
+def as_markdown(found: Comparison, mask: _Mask) -> str:
+    sides, across, lines = found.sides, across_bundles(found.diffs, found.folders), []
+    if totals := [f"- {markdown_text(mask(text))}" for text in _grand_totals(found, across)]:
+        lines += [f"### {markdown_text(_grand_title(found))}", "", *totals, ""]
+    for same in across.causes:
+        rows, notes = _shared_rows(same, mask)
+        cells = ([*_row_cells(row)[:3], markdown_text(where)] for row, where in rows)
+        lines += [f"#### {markdown_code(_cause_name(same[0].cause))}: {_shared_reach(same)}", ""]
+        lines += [*markdown_table(["Field", "Before", "After", "In"], cells), ""]
+        lines += (f"{markdown_text(note)}\n" for note in notes)
+    for diff in (diff for diff in across.rest if not diff.is_empty):
         totals = [f"- {markdown_text(text)}" for text in _totals(diff)]
         lines += [f"### {markdown_text(_title(diff, sides))}", "", *totals, ""]
         for cause in diff.causes:
@@ -71,7 +99,7 @@ def as_markdown(diffs: Sequence[Diff], sides: Sides, mask: _Mask) -> str:
             lines += [f"#### {markdown_code(_cause_name(cause))}: {_reach(cause.owners)}", "", *table, ""]
             if cause.costs:
                 lines += [markdown_text(_cause_cost(cause)), ""]
-    return as_comment([*lines, *_unchanged(diffs)])
+    return as_comment([*lines, *_unchanged(found)])
 
 
 def _row_cells(row: _Row) -> list[str]:
@@ -79,7 +107,7 @@ def _row_cells(row: _Row) -> list[str]:
     return [markdown_code(row.field), *values, _owners_cell(row.owners)]
 
 
-def as_json(diffs: Sequence[Diff], sides: Sides) -> JsonObject:
+def as_json(found: Comparison) -> JsonObject:
     def cost(each: Cost) -> JsonObject:
         spans = {"before": each.before and each.before._asdict(), "after": each.after and each.after._asdict()}
         return {"resource": each.owner, "cluster": _field(each.path), **spans}
@@ -99,6 +127,7 @@ def as_json(diffs: Sequence[Diff], sides: Sides) -> JsonObject:
 
     results = [
         {
+            "path": folder,
             "bundle": diff.bundle,
             "base_target": diff.base_target,
             "target": diff.target,
@@ -106,9 +135,64 @@ def as_json(diffs: Sequence[Diff], sides: Sides) -> JsonObject:
             "cost_per_hour": list(map(cost, diff.costs)),
             "standards": {name: {"before": was, "after": now} for name, (was, now) in diff.standards.items()},
         }
-        for diff in diffs
+        for folder, diff in zip(found.folders, found.diffs, strict=True)
     ]
-    return {"version": 1, "base": sides.base, "head": sides.head, "results": results}
+    failed = [{"path": folder, "error": why} for folder, why in found.failed.items()]
+    return {"version": 1, **found.sides._asdict(), "results": results, "failed": failed}
+
+
+def _grand_title(found: Comparison) -> str:
+    bundles = counted(len({*found.folders, *found.failed}), "bundle")
+    return f"{bundles}: {found.sides.base} -> {found.sides.head}" if found.sides.base else bundles
+
+
+def _grand_totals(found: Comparison, across: Across) -> list[str]:
+    """Nothing for one bundle, whose own totals say it all."""
+    totals = []
+    pairs = zip(found.folders, found.diffs, strict=True)
+    reached = [Reached(folder, diff, cause) for folder, diff in pairs for cause in diff.causes]
+    if len({it.folder for it in reached}) > 1:
+        own = {(it, *cause[:4]) for it, diff in zip(found.folders, across.rest, strict=True) for cause in diff.causes}
+        totals.append(f"Changed: {_shared_reach(reached)}, from {counted(len(across.causes) + len(own), 'cause')}")
+        totals += [_cost_text(costs)] if (costs := [cost for diff in found.diffs for cost in diff.costs]) else []
+    for (name, was, now), folders in across.standards.items():
+        totals.append(f"Standard {name}: {was} -> {now} in {_bundles(folders)}")
+    return totals + [f"Not compared: {folder}, because {why}" for folder, why in found.failed.items()]
+
+
+def _shared_rows(same: list[Reached], mask: _Mask) -> tuple[list[tuple[_Row, str]], list[str]]:
+    """Each change with where it is, the commonest first, and the lines that follow the rows."""
+    alike: dict[tuple[str, str, str], list[tuple[Reached, _Row]]] = {}
+    for reached in same:
+        for row in _rows(reached.cause, mask):
+            alike.setdefault((re.sub(r"\[.*?\]", "[*]", row.field), row.before, row.after), []).append((reached, row))
+    rows = []
+    for (pattern, before, after), found in sorted(alike.items(), key=lambda it: -len(it[1])):
+        fields = {row.field for _, row in found}
+        owners = list(dict.fromkeys((it.folder, owner) for it, row in found for owner in row.owners))
+        targets = abridged(list(dict.fromkeys(it.diff.target for it, _ in found)))
+        where = f"{_reach([owner for _, owner in owners])} of {_bundles([it for it, _ in owners])}, for {targets}"
+        names = list(dict.fromkeys(owner for _, owner in owners))
+        row = _Row(fields.pop() if len(fields) == 1 else pattern, before, after, names)
+        rows.append((row, where if row.field else f"{where}: {abridged(names)}"))
+    more = len(rows) - _MOST_SHARED_ROWS
+    notes = [f"And {counted(more, 'other change')}, which `-o json` lists."] if more > 0 else []
+    if costs := [cost for it in same for cost in it.cause.costs]:
+        notes.append(
+            _cause_cost(same[0].cause._replace(costs=costs, shares_cost=any(it.cause.shares_cost for it in same)))
+        )
+    return rows[:_MOST_SHARED_ROWS], notes
+
+
+def _shared_reach(same: list[Reached]) -> str:
+    owners = [owner for _, owner in dict.fromkeys((it.folder, owner) for it in same for owner in it.cause.owners)]
+    targets, bundles = len({(it.folder, it.diff.target) for it in same}), len({it.folder for it in same})
+    return f"{_reach(owners)} in {counted(targets, 'target')} of {counted(bundles, 'bundle')}"
+
+
+def _bundles(folders: list[str]) -> str:
+    names = list(dict.fromkeys(folders))
+    return listed(names) if len(names) < _MOST_IN_CELL else f"{counted(len(names), 'bundle')} ({abridged(names, 2)})"
 
 
 def _title(diff: Diff, sides: Sides) -> str:
@@ -128,9 +212,9 @@ def _totals(diff: Diff) -> Iterator[str]:
         yield f"Standard {name}: {was} -> {now}"
 
 
-def _unchanged(diffs: Sequence[Diff]) -> list[str]:
-    same = sum(diff.is_empty for diff in diffs)
-    if same == len(diffs):
+def _unchanged(found: Comparison) -> list[str]:
+    same = sum(diff.is_empty for diff in found.diffs)
+    if same == len(found.diffs) and not found.failed:
         return ["No changes."]
     return [f"No changes in {counted(same, 'other target')}."] if same else []
 

@@ -12,6 +12,7 @@ from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.wording import abridged, counted
 from dabwright.reports.diagnostic_text import display_path, grouped, short_location
+from dabwright.reports.folding import alike, extent, rows_of
 from dabwright.reports.layout import (
     WIDTH,
     StyledText,
@@ -33,6 +34,7 @@ _STATUSES = {
     "met": ("met", "+", "green"),
     "not-applicable": ("-", "-", "dim"),
 }
+_MOST_FOLDED = 25
 
 
 class _Row(NamedTuple):
@@ -74,7 +76,8 @@ def as_markdown(results: Sequence[Validation], root: Path) -> str:
         lines += (f"- {markdown_code(name)}: {markdown_text(str(waiver))}" for name, waiver in waivers)
     found = [diagnostic for _, diagnostic in findings_of(results)]
     for severity in (ERROR, WARNING, "recommendation", NOT_CHECKED):
-        if same := [_markdown_finding(each, root) for each in found if each.severity == severity]:
+        groups = alike(each for each in found if each.severity == severity)
+        if same := [line for group in groups for line in _markdown_findings(group, root)]:
             lines += ["", "#### " + ("Not checked" if severity == NOT_CHECKED else f"{severity.title()}s"), "", *same]
     return as_comment(lines)
 
@@ -140,6 +143,21 @@ def _waivers(results: Sequence[Validation], root: Path) -> list[tuple[str, Waive
 def _closing_line(results: Sequence[Validation], paint: Paint) -> str:
     scope = f"{counted(len(results), 'target')} of {counted(len({result.root for result in results}), 'bundle')}"
     return f"{scope}: {verdict([found for _, found in findings_of(results)], paint)}"
+
+
+def _markdown_findings(same: list[Diagnostic], root: Path) -> list[str]:
+    """Many of one kind are the first, a count, and the places of the others folded away."""
+    first, *others = same
+    if not others:
+        return [_markdown_finding(first, root)]
+    rows = [
+        "  - "
+        + " ".join([*(markdown_code(short_location(at, root)) for at in found.locations[:1]), markdown_text(text)])
+        for found, text in rows_of(others[:_MOST_FOLDED])
+    ]
+    rows += [f"  - and {len(others) - _MOST_FOLDED:,} more"] if len(others) > _MOST_FOLDED else []
+    heading = f"- **{extent(same)}**, such as: {_markdown_finding(first, root).removeprefix('- ')}"
+    return [heading, "  <details><summary>The others</summary>", "", *rows, "", "  </details>", ""]
 
 
 def _markdown_finding(found: Diagnostic, root: Path) -> str:

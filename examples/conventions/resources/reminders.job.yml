@@ -1,0 +1,22 @@
+resources:
+  jobs:
+    reminders:
+      name: billing reminders
+      tags:
+        project: billing
+      email_notifications:
+        on_failure:
+          - billing-team@example.com
+      schedule:
+        quartz_cron_expression: 0 0 7 * * ?  # Before office hours.
+        timezone_id: UTC
+      environments:
+        - environment_key: default
+          spec:
+            environment_version: "4"
+      tasks:
+        - task_key: load
+          environment_key: default
+          spark_python_task:
+            python_file: ../src/load.py
+            parameters: ["${var.catalog}", reminders]

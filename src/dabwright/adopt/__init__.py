@@ -1,0 +1,1 @@
+"""From copied lines to standards: `standards suggest`, `standards tidy` and `fix`."""
