@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dabwright.checks.scope import Scope, local_name
+from dabwright.host.confinement import require_readable
 from dabwright.host.notebooks import Cell, Code, language_of, parse_cells, run_arguments, run_target
 from dabwright.model.checks import (
     INDEX_IN_CODE,
@@ -137,6 +138,7 @@ class CodeChecks:
 def _cells(path: str) -> list[Cell]:
     """Nothing for a file that is not code, cannot be read, or holds nothing that the checks look for."""
     extension = os.path.splitext(path)[1].lower()
+    require_readable(path)
     try:
         with open(path, "rb") as stream:
             content = stream.read(_LARGEST_FILE + 1)

@@ -22,6 +22,7 @@ from dabwright.client.credentials import (
 )
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
+from dabwright.model.environment import RESTRICTION, is_restricted
 
 LoginSettings = dict[str, str]
 
@@ -156,8 +157,18 @@ class _Search:
     def _read(self, variables: Mapping[str, str]) -> LoginSettings:
         return {key: value for key, name in variables.items() if (value := self.environment.get(name, "").strip())}
 
+    def _user_names(self, host: str, login: LoginSettings) -> bool:
+        if not host:
+            resource = "azure_workspace_resource_id"
+            return self.in_bundle.get(resource) in (None, login.get(resource))
+        return host == self.environment_host or bool(_profiles_for(host, _read_profiles(self.config_file)))
+
     def _credentials(self, host: str, login: LoginSettings, source: str) -> Credentials:
         settings = login | self._read(TOOL_VARIABLES) | self.in_bundle
+        if is_restricted(self.environment) and not self._user_names(host, login):
+            summary = f"only the bundle names {host or 'its workspace'}, so no credentials are sent there"
+            hint = f"while {RESTRICTION} is set, name the workspace in DATABRICKS_HOST or in a profile."
+            raise failure("no-credentials", summary, hint=hint, kind=NoCredentials)
         if not host:
             from dabwright.client.logins.session import host_of_azure_resource
 
@@ -194,7 +205,7 @@ def _read_profiles(path: Path) -> dict[str, LoginSettings]:
         default_section="", interpolation=None, strict=False, inline_comment_prefixes=("#", ";")
     )
     try:
-        parser.read_string(read_text(path))
+        parser.read_string(read_text(path, is_users_own=True))
     except configparser.ParsingError as error:
         # Neither the parser's message nor an excerpt is shown, since the line may hold a token.
         line = getattr(error, "lineno", None) or error.errors[0][0]

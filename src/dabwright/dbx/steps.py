@@ -13,6 +13,7 @@ from dabwright.dbx.migrated import replace_runtime_check
 from dabwright.dbx.project_file import DBX, ProjectFile, read_project_file
 from dabwright.dbx.runtimes import Runtimes
 from dabwright.dbx.workflows import read_workflows
+from dabwright.host.confinement import confined, require_readable
 from dabwright.host.console import Console
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Adoption, Bundle, PinnedFiles
@@ -35,10 +36,11 @@ class DbxProject(NamedTuple):
 
 
 def read_project(bundle: Bundle) -> DbxProject:
-    settings = read_project_file(bundle.root)
-    bundle.files.append(settings.path)
-    deployment = read_deployment_file(bundle, settings)
-    return DbxProject(settings, deployment, read_build(bundle, deployment.content))
+    with confined(bundle):
+        settings = read_project_file(bundle.root)
+        bundle.files.append(settings.path)
+        deployment = read_deployment_file(bundle, settings)
+        return DbxProject(settings, deployment, read_build(bundle, deployment.content))
 
 
 def rendered_deployment(bundle: Bundle) -> str:
@@ -135,6 +137,7 @@ def _target(bundle: Bundle, project: DbxProject, name: str) -> Node:
 def _check_files(bundle: Bundle, conversion: Conversion, pending: Build) -> None:
     for file, use in {use.file: use for use in reversed(conversion.files)}.items():
         path = bundle.root / file
+        require_readable(path, use.node, file)
         if os.path.isfile(path):
             continue
         if pending.may_make(file):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 from pathlib import Path
 
+from dabwright.host.confinement import require_readable
 from dabwright.model.origins import Location
 
 
@@ -18,5 +19,7 @@ class TemplateInputs:
 
 def newest_file(root: Path, pattern: str) -> str | None:
     names = sorted(glob.glob(pattern, root_dir=root), reverse=True)
+    for name in (pattern, *names):
+        require_readable(root / name, written=pattern)
     newest = max(names, key=lambda name: (root / name).stat().st_mtime_ns, default=None)
     return newest and Path(newest).as_posix()

@@ -20,10 +20,12 @@ from dabwright.host.isolation import as_script
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import DBX_OCTAL, DBX_UNDEFINED
 from dabwright.model.diagnostics import failure
+from dabwright.model.environment import visible_to_bundle
 from dabwright.model.origins import Layer, Location
 from dabwright.sources.templates.output import Piece, TemplateSource, describe_turn
+from dabwright.sources.templates.rendering import run_rendering
 from dabwright.sources.templates.sandbox import Sandbox
-from dabwright.sources.templates.variable_files import read_variable_file, with_python_files
+from dabwright.sources.templates.variable_files import read_variable_file
 from dabwright.sources.yaml_reader import read_yaml
 
 _CUSTOM_FUNCTIONS = ".dbx/_custom_jinja_functions.py"
@@ -43,17 +45,20 @@ def render_home_made(bundle: Bundle, path: Path, variables: Path, inputs: Templa
 
 
 def _render(bundle: Bundle, render: _Render, inputs: TemplateInputs, has_python: bool) -> TemplateSource:
-    if not has_python:
-        return render(bundle, inputs)
-    source, noted = with_python_files(bundle, partial(_in_project, render=render, inputs=inputs))
+    work = partial(_in_project if has_python else _noting, render=render, inputs=inputs)
+    source, noted = run_rendering(bundle, work, has_python)
     vars(inputs).update(vars(noted))
     return source
+
+
+def _noting(bundle: Bundle, render: _Render, inputs: TemplateInputs) -> tuple[TemplateSource, TemplateInputs]:
+    return render(bundle, inputs), inputs
 
 
 def _in_project(bundle: Bundle, render: _Render, inputs: TemplateInputs) -> tuple[TemplateSource, TemplateInputs]:
     """The project's own functions run while a template renders. They open relative paths, and may print."""
     with chdir(bundle.root), as_script([bundle.root], bundle.environment):
-        return render(bundle, inputs), inputs
+        return _noting(bundle, render, inputs)
 
 
 def _as_dbx(bundle: Bundle, inputs: TemplateInputs, path: Path, text: str | None) -> TemplateSource:
@@ -67,7 +72,10 @@ def _as_dbx(bundle: Bundle, inputs: TemplateInputs, path: Path, text: str | None
     if text is not None:
         sandbox.texts[path] = text
     sandbox.globals["dbx"] = SimpleNamespace(get_last_modified_file=get_last_modified_file)
-    names = {"env": _WatchedEnvironment(bundle.environment, inputs.variables), "var": _read_var(bundle)}
+    names = {
+        "env": _WatchedEnvironment(visible_to_bundle(bundle.environment), inputs.variables),
+        "var": _read_var(bundle),
+    }
     if (custom := bundle.root / _CUSTOM_FUNCTIONS).is_file():
         sandbox.globals["custom"] = SimpleNamespace(**read_variable_file(bundle, custom))
         inputs.python_files.append(custom)

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import os
+import stat
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from dabwright.host.confinement import require_readable
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.origins import Location
+
+ON_WINDOWS = os.name == "nt"
+_PAUSES_FOR_A_READER = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2)
 
 _drafts: ContextVar[Mapping[str, str] | None] = ContextVar("drafts", default=None)
 
@@ -33,8 +39,13 @@ def _draft_of(path: Path) -> str | None:
     return drafts.get(os.path.realpath(path)) if (drafts := _drafts.get()) else None
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, with or without a BOM, and with any line ending read as a newline."""
+def read_text(path: Path, *, is_users_own: bool = False) -> str:
+    """UTF-8, with or without a BOM, and with any line ending read as a newline.
+
+    A file that no bundle can name, such as the one with the profiles, `is_users_own`, and may lie anywhere.
+    """
+    if not is_users_own:
+        require_readable(path)
     if (draft := _draft_of(path)) is not None:
         return draft.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
@@ -53,14 +64,35 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(content)
-        draft.replace(path)
+        replace_file(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Windows refuses while an editor, an indexer or a virus scanner has either file open, which is seldom long."""
+    for pause in _PAUSES_FOR_A_READER if ON_WINDOWS else ():
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
+
+
+def is_shared_folder(folder: Path, own: Path) -> bool:
+    """Whether someone other than the owner of `own` may have left a file in it, as in /tmp."""
+    if ON_WINDOWS:  # There every `st_uid` is 0, so the folders that are shared by design are known by name.
+        return folder == folder.parent or folder.name.lower() in ("temp", "tmp", "public", "programdata", "users")
+    facts = folder.stat()
+    return facts.st_uid != own.stat().st_uid or bool(facts.st_mode & stat.S_ISVTX)
+
+
 def relative_path(path: str | os.PathLike[str], start: str | os.PathLike[str]) -> str:
-    """With forward slashes, as bundles and messages have them."""
-    return os.path.relpath(path, start).replace(os.sep, "/")
+    """With forward slashes, as bundles and messages have them. A path on another drive stays absolute."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(path).replace(os.sep, "/")
 
 
 def create_cache_folder(bundle: Bundle) -> None:

@@ -14,8 +14,6 @@ from dabwright.model.diagnostics import DabwrightError, failure
 
 _Result = TypeVar("_Result")
 
-_CHILD = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import {__name__} as it; it.answer_parent()"
-
 _owner: int | None = None
 
 
@@ -23,6 +21,14 @@ def own_process() -> None:
     """Declare that no other program lives in this process, so this thread needs no child for `isolated` work."""
     global _owner
     _owner = get_ident()
+
+
+def child_command(module: str) -> list[str]:
+    """A Python that reads our pickled `sys.path`, and then calls the module's `answer_parent`."""
+    program = (
+        f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import {module} as m; m.answer_parent()"
+    )
+    return [sys.executable, "-P", "-c", program]
 
 
 def isolated(work: Callable[[], _Result]) -> _Result:
@@ -33,7 +39,7 @@ def isolated(work: Callable[[], _Result]) -> _Result:
     import subprocess
 
     question = pickle.dumps(sys.path) + pickle.dumps(work)
-    child = subprocess.run([sys.executable, "-P", "-c", _CHILD], input=question, capture_output=True)
+    child = subprocess.run(child_command(__name__), input=question, capture_output=True)
     printed = child.stderr.decode(errors="replace")
     if child.returncode or not child.stdout:
         summary = f"the project's Python code ended its process, with exit status {child.returncode}"

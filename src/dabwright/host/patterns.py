@@ -13,6 +13,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from dabwright.host.confinement import is_confined, require_readable
+
 _SPECIAL = frozenset("*?[\\")
 _TOKEN = r"(?<![^/])(?:(?:\*\*/)+|\*\*$)|\*|\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]])*+\]|\\.|."
 _ANY_NAME = "[^/]*"
@@ -34,12 +36,15 @@ def is_glob(pattern: str) -> bool:
 
 def expand_glob(base: Path, pattern: str, *, recursive: bool = False) -> list[str]:
     """The matches, sorted, with forward slashes, and relative to `base` unless the pattern is absolute."""
+    require_readable(base / pattern, written=pattern)
     if is_glob(pattern):
         from glob import glob
 
         found = glob(pattern.replace("[^", "[!"), root_dir=base, include_hidden=True, recursive=recursive)
     else:
         found = [pattern] if os.path.exists(base / pattern) else []
+    for name in found if is_confined() else ():
+        require_readable(base / name, written=f"a match of {pattern}")
     return sorted({os.path.normpath(name).replace(os.sep, "/") for name in found})
 
 

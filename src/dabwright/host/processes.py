@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import os
+import signal
+import sys
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from dabwright.host.console import Console
 from dabwright.host.shells import find_shell
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Place, failure
+from dabwright.model.environment import RESTRICTION as RESTRICTION
+from dabwright.model.environment import EnvironmentVariables, is_restricted
 
-RESTRICTION = "DATABRICKS_BUNDLE_RESTRICTED_CODE_EXECUTION"
 _LINES_KEPT = 20
 _NOT_FOUND = (127, 9009)  # The exit status of a POSIX shell, and of cmd, for an unknown command.
 
 
 def require_code_allowed(bundle: Bundle, what: str, place: Place = None) -> None:
-    if bundle.environment.get(RESTRICTION):
+    if is_restricted(bundle.environment):
         raise failure("code-restricted", f"{what} cannot run while {RESTRICTION} is set", place)
 
 
@@ -70,7 +75,7 @@ def run_program(
     with subprocess.Popen(
         command,
         cwd=cwd,
-        env=environment,
+        env=EnvironmentVariables(environment),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -82,6 +87,24 @@ def run_program(
                 last_lines.append(line)
                 console.detail(line.rstrip())
         except BaseException:
-            process.kill()
+            end_with_descendants(process.pid)
             raise
     return process.returncode, "".join(last_lines).rstrip() if console.quiet else ""
+
+
+def end_with_descendants(pid: int) -> None:
+    """Ending only a shell would leave its build running. It has no group of its own, so that it keeps the terminal."""
+    import subprocess
+
+    family = [pid]
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
+        else:
+            listed = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True).stdout.split()
+            parents = dict(zip(map(int, listed[::2]), map(int, listed[1::2]), strict=True))
+            for member in family:
+                family += [child for child, parent in parents.items() if parent == member]
+    for member in family:
+        with suppress(OSError):
+            os.kill(member, getattr(signal, "SIGKILL", signal.SIGTERM))

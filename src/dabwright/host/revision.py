@@ -14,6 +14,7 @@ from urllib.parse import urlparse
 
 from dabwright.host.git import Checkout, find_checkout
 from dabwright.model.diagnostics import failure
+from dabwright.model.environment import is_restricted
 
 _NO_SIDE_EFFECTS = (
     "core.splitIndex=false",
@@ -102,7 +103,10 @@ class Copy:
             with suppress(OSError):  # It is there already, or resolving will say that it is missing.
                 _link_folder(venv, self.place_of(venv))
         for file in root.glob(".databricks/bundle/*/variable-overrides.json"):
-            if not (copy := self.place_of(file)).exists():
+            copy = self.place_of(file)
+            # A link in either revision could otherwise bring in, or write to, any file of this machine.
+            is_inside = file.resolve().is_relative_to(root.resolve()) and copy.resolve().is_relative_to(self.top)
+            if (is_inside or not is_restricted(self._environment)) and not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_bytes(file.read_bytes())
         # A package installed in editable mode would otherwise be imported from the working tree.

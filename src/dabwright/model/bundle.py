@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from dabwright.model.checks import Check
 from dabwright.model.clouds import Cloud, cloud_of
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Diagnostic, Note, Place, Severity, diagnose
+from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
 from dabwright.model.origins import OVERRIDES_FILE
 from dabwright.model.plain_data import JsonObject
@@ -81,7 +82,8 @@ class Bundle:
         # What was asked for.
         self.root = root
         self.options = options
-        self.environment = dict(environment)  # What variables and templates read, and what child processes get.
+        # What variables and templates read, and what child processes get.
+        self.environment: dict[str, str] = EnvironmentVariables(environment)
         self.portable = False  # The result is written out for others, so what only a deployer knows stays a reference.
 
         # What was read.

@@ -14,6 +14,7 @@ from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.permission_levels import level_rank
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import has_reference
+from dabwright.model.regexes import matches_whole
 from dabwright.model.scalars import format_scalar
 from dabwright.model.tree import KeyPath, Node
 from dabwright.model.wording import listed
@@ -133,7 +134,7 @@ def _contains(value: Any, wanted: Sequence[Any]) -> bool | None:
 def _matches(value: Any, pattern: str) -> bool | None:
     if type(value) in (dict, list):
         return True
-    return re.fullmatch(pattern, format_scalar(value)) is not None if is_known([value, pattern]) else None
+    return matches_whole(pattern, format_scalar(value)) if is_known([value, pattern]) else None
 
 
 def _within(direction: int) -> Callable[[Any, Any], bool | None]:
@@ -341,11 +342,3 @@ def is_known(value: Any) -> bool:
     if not isinstance(value, str) or "${" not in value:
         return True
     return not (has_reference(str(value)) and any(start in value for start in _PENDING))
-
-
-def pattern_error(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        return str(error)
-    return ""

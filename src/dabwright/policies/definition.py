@@ -13,7 +13,8 @@ from dabwright.model.origins import Position
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.policy import Flaw, Policy
 from dabwright.model.references import has_reference
-from dabwright.model.rule import Rule, as_number, pattern_error
+from dabwright.model.regexes import pattern_error
+from dabwright.model.rule import Rule, as_number
 from dabwright.model.schema import Type, type_named
 from dabwright.model.secrets import MASK
 from dabwright.model.tree import KeyPath, Node

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -95,14 +94,14 @@ def _files_to_copy(bundle: Bundle) -> dict[str, Path]:
     root = bundle.sync_root
     named = [node.value for resource in bundle.resources() for _, node in local_files(resource)]
     named += [
-        os.path.relpath(it.value, root) for _, it in bundle.config.select(("artifacts", "*", "files", "*", "source"))
+        relative_path(it.value, root) for _, it in bundle.config.select(("artifacts", "*", "files", "*", "source"))
     ]
     names = {name for name, _ in FileSet.of(bundle).scan()}
     names |= {name for pattern in set(named) for name in expand_glob(root, pattern) if (root / name).is_file()}
     for _, folder in bundle.config.select(("artifacts", "*", "path")):
-        sources = FileSet(root, [os.path.relpath(folder.value, root)], repository=bundle.repository)
+        sources = FileSet(root, [relative_path(folder.value, root)], repository=bundle.repository)
         names |= {name for name, _ in sources.scan()}
-        named.append(os.path.relpath(folder.value, root))
+        named.append(relative_path(folder.value, root))
     if outside := next((name for name in named if Path(name).parts[:1] == ("..",)), None):
         hint = "add its folder to sync.paths, or render into a folder inside the project."
         raise failure("render-folder", f"{outside} is outside the project, so it cannot be copied", hint=hint)

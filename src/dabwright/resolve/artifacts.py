@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from dabwright.host.files import relative_path
 from dabwright.host.patterns import expand_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.libraries import is_local_library
@@ -63,7 +64,7 @@ def _expand_sources(bundle: Bundle, files: Node, path: KeyPath) -> None:
     """With no build, the files must be there already."""
     expanded: list[Node] = []
     for at, source in files.select(("*", "source"), path):
-        pattern = os.path.relpath(source.value, bundle.root)
+        pattern = relative_path(source.value, bundle.root)
         matches = expand_glob(bundle.root, pattern)
         if not matches:
             hint = "build it first, or set build."

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from dabwright.host.files import relative_path
 from dabwright.host.fileset import FileSet
 from dabwright.host.git import find_work_tree
 from dabwright.model.diagnostics import failure
@@ -33,7 +34,7 @@ def find_root(directory: str | os.PathLike[str] | None, environment: Mapping[str
 def _way_to_a_bundle(start: Path) -> str:
     for depth in ("*", "*/*"):
         if found := min(start.glob(f"{depth}/{ROOT_FILE_NAMES[0]}"), default=None):
-            folder = os.path.relpath(found.parent)
+            folder = relative_path(found.parent, ".")
             return f"name one with -C, such as {folder}. `validate` and `diff` take them all with --recursive."
     return "run this inside a bundle, name one with -C DIR, or start one with `dabwright init`."
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from dabwright.host.confinement import require_readable
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
@@ -49,6 +50,7 @@ def _inline(bundle: Bundle, resource: Resource) -> None:
         summary = "both file_path and serialized_space are set"
         raise failure("inlined-file", summary, inline_space, file_path, path=resource.path, hint="keep one of them.")
     path = bundle.root / file_path.value
+    require_readable(path, file_path, file_path.value)
     if not os.path.isfile(path):
         at = (*resource.path, "file_path")
         raise failure("missing-file", f"{file_path.value} not found", file_path, path=at, hint=RELATIVE_PATH_HINT)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from dabwright.host.confinement import is_confined, require_readable
 from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import NESTED_INCLUDE, ONE_RESOURCE_PER_FILE, REPEATED_KEY, SHALLOW_INCLUDE
@@ -101,6 +102,7 @@ def _included_names(bundle: Bundle) -> dict[str, Node]:
             hint = "write it from the bundle's root folder."
             bundle.error("include", "an include must be a relative path", entry, path=path, hint=hint)
             continue
+        require_readable(bundle.root / entry.value, entry, entry.value)
         matches = expand_glob(bundle.root, entry.value)
         if not matches and is_glob(entry.value):
             bundle.empty_includes.append(entry.value)
@@ -117,7 +119,7 @@ def _included_names(bundle: Bundle) -> dict[str, Node]:
             elif name not in _NEVER_INCLUDED:
                 names.setdefault(name, entry)
     for index, entry in entries:
-        if "**" in entry.value and bundle.severity_of(SHALLOW_INCLUDE):
+        if "**" in entry.value and bundle.severity_of(SHALLOW_INCLUDE) and not is_confined():
             _check_skipped(bundle, entry, index, names)
     return names
 

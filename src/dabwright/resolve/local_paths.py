@@ -19,6 +19,7 @@ from dabwright.model.path_fields import path_fields
 from dabwright.model.references import awaits_workspace, has_reference
 from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import Node, Resource
+from dabwright.resolve.uploaded_paths import require_uploads_in_bounds
 
 RELATIVE_PATH_HINT = "a path is relative to the file that it is written in."
 
@@ -51,6 +52,7 @@ def expand_pipeline_globs(bundle: Bundle, resources: Sequence[Resource]) -> None
 def translate_paths(bundle: Bundle) -> None:
     known: dict[tuple[str, PathKind], str] = {}
     had_failed = bundle.failed
+    require_uploads_in_bounds(bundle)
     # An immutable deployment's folder is named after its content, so only the deploy knows it.
     immutable = bundle.config.read("experimental", "immutable_folder")
     uploaded = "${workspace.snapshot_path}/files" if immutable else bundle.workspace_path("file_path")

@@ -8,6 +8,7 @@ from typing import Any
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
+from dabwright.model.environment import RESTRICTION, is_restricted, visible_to_bundle
 from dabwright.model.key_paths import parse_path
 from dabwright.model.plain_data import map_text
 from dabwright.model.references import REFERENCE
@@ -17,7 +18,7 @@ from dabwright.model.tree import Node
 from dabwright.resolve import targets, variables
 from dabwright.sources.coercion import coerce
 from dabwright.sources.interpolation import Interpolator
-from dabwright.sources.templates.bundle_rules import Namespace
+from dabwright.sources.templates.bundle_rules import EnvironmentNamespace, Namespace
 from dabwright.sources.templates.values import Opaque
 from dabwright.sources.templates.variable_files import read_variable_file, template_data
 
@@ -32,11 +33,15 @@ def own_names(bundle: Bundle) -> dict[str, Any]:
     secrets = bundle.secrets if bundle.portable else {}
     settings = {"name": early.name, "target": early.target, "mode": early.mode}
     values = {name: _variable(name, node, secrets) for name, node in early.config.entries("variables").items()}
-    environment = {name: _guarded(value, name, secrets) for name, value in bundle.environment.items()}
+    visible = visible_to_bundle(bundle.environment)
+    environment = {name: _guarded(value, name, secrets) for name, value in visible.items()}
+    hint = "set it, or add `| default(...)`."
+    if is_restricted(bundle.environment):
+        hint = f"while {RESTRICTION} is set, templates see only BUNDLE_VAR_*."
     return {
         "bundle": Namespace(settings, "templates cannot see bundle.{}", "write ${{bundle.{}}}, which resolves later."),
         "var": Namespace(values, 'there is no variable "{}"', "declare it under variables, in a plain YAML file."),
-        "env": Namespace(environment, "the environment variable {} is not set", "set it, or add `| default(...)`."),
+        "env": EnvironmentNamespace(environment, "the environment variable {} is not set", hint),
     }
 
 

@@ -37,11 +37,11 @@ def add_templates(bundle: Bundle) -> None:
 def render_templates(bundle: Bundle, names: list[str]) -> dict[str, Node]:
     """What each template of a loaded bundle yields for the chosen target. One that fails is reported and left out."""
     from dabwright.resolve.template_names import own_names
-    from dabwright.sources.templates.variable_files import with_python_files
+    from dabwright.sources.templates.rendering import run_rendering
 
     render = partial(_render, names=names, own=own_names(bundle))
     has_python = any(Path(entry.text()).suffix == ".py" for entry in bundle.settings.items("templates", "data"))
-    return with_python_files(bundle, render) if has_python else render(bundle)
+    return run_rendering(bundle, render, has_python)
 
 
 def _render(bundle: Bundle, names: list[str], own: dict[str, Any]) -> dict[str, Node]:

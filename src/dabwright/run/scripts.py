@@ -13,6 +13,7 @@ from dabwright.host.processes import require_code_allowed, shell_command
 from dabwright.host.signals import Interruption
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
+from dabwright.model.environment import EnvironmentVariables
 
 
 def run_script(bundle: Bundle, client: Client | None, name: str) -> int:
@@ -40,7 +41,7 @@ def _environment(bundle: Bundle, client: Client | None) -> dict[str, str]:
 
 
 def _run(command: Sequence[str] | str, folder: Path, environment: Mapping[str, str]) -> int:
-    with subprocess.Popen(command, cwd=folder, env=environment) as process:
+    with subprocess.Popen(command, cwd=folder, env=EnvironmentVariables(environment)) as process:
         while process.returncode is None:
             try:
                 process.wait()

@@ -11,6 +11,7 @@ from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Severity
 from dabwright.model.key_paths import format_path, last_key, parse_path
 from dabwright.model.path_patterns import is_pattern, typed_path
 from dabwright.model.references import has_reference, is_reference
+from dabwright.model.regexes import pattern_error
 from dabwright.model.rule import (
     RULE_KINDS,
     Caseless,
@@ -20,7 +21,6 @@ from dabwright.model.rule import (
     as_number,
     as_version,
     compared,
-    pattern_error,
     spelled,
 )
 from dabwright.model.scalars import as_written

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import stat
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dabwright.host.files import has_draft
+from dabwright.host.files import has_draft, is_shared_folder
 from dabwright.host.git import find_work_tree, git_folders
 from dabwright.model.bundle import Bundle
 from dabwright.model.origins import Location
@@ -91,10 +90,9 @@ def _folders_above(root: Path) -> list[Path]:
 
 
 def _owned_folders_above(root: Path) -> list[Path]:
-    owner, folders = root.stat().st_uid, list[Path]()
+    folders = list[Path]()
     for folder in root.parents:
-        facts = folder.stat()
-        if facts.st_uid != owner or facts.st_mode & stat.S_ISVTX:
-            break  # In a folder such as /tmp, someone else could leave a file that changes our jobs.
+        if is_shared_folder(folder, root):
+            break  # Someone else could leave a file there that changes our jobs.
         folders.insert(0, folder)
     return folders

@@ -72,7 +72,7 @@ def identity_in_variable(transport: Transport, _: str) -> str:
 def identity_in_file(transport: Transport, _: str) -> str:
     """Read at each login, because the platform that writes the file also renews it."""
     path = transport.setting("oidc_token_filepath")
-    if not (token := read_text(Path(path)).strip()):
+    if not (token := read_text(Path(path), is_users_own=True).strip()):
         raise LoginError(f"{path} is empty")
     return token
 

@@ -13,6 +13,7 @@ import urllib3
 from dabwright.client.credentials import LOGIN_VARIABLES, Credentials
 from dabwright.client.errors import read_error
 from dabwright.client.network import first_pause, open_pool, unreachable
+from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.plain_data import JsonObject
 from dabwright.version import __version__
 
@@ -50,7 +51,7 @@ class Transport:
         self.credentials = credentials
         self.host = credentials.host
         self.settings = credentials.settings
-        self.environment = environment
+        self.environment: Mapping[str, str] = EnvironmentVariables(environment)
         self.secrets: set[str] = set()  # Those met on the way, which an error may quote.
         self._pools: dict[str, urllib3.PoolManager] = {}
 
@@ -123,7 +124,7 @@ class Transport:
 
         if not (program := self.find_program(name)):
             raise LoginError(f"{name} is not installed, or not on PATH")
-        environment = {**self.environment, **self.credentials.variables(self.environment), **variables}
+        environment = EnvironmentVariables(self.environment, self.credentials.variables(self.environment), variables)
         try:
             done = subprocess.run(
                 [program, *arguments],

@@ -12,6 +12,7 @@ from jinja2 import StrictUndefined, nodes
 from jinja2.visitor import NodeTransformer
 
 from dabwright.model.diagnostics import did_you_mean
+from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.origins import Layer
 from dabwright.model.tree import Node
 from dabwright.sources.templates.databricks_references import PassThroughSandbox
@@ -31,6 +32,10 @@ class Namespace(dict[str, Any]):
         super().__init__(entries)
         self._missing = missing  # These two take the name.
         self._hint = hint
+
+
+class EnvironmentNamespace(Namespace, EnvironmentVariables):
+    """`env`, which on Windows finds a name in any case."""
 
 
 def read_template(path: Path, names: Mapping[str, Any], root: Path, boundary: Path) -> Node:
@@ -66,7 +71,7 @@ class _BundleSandbox(PassThroughSandbox):
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # A key comes before a method, so that a variable can be named `items`, `keys` or `values`.
-        if type(obj) is Namespace and attribute in obj:
+        if isinstance(obj, Namespace) and attribute in obj:
             return obj[attribute]
         return self._explained(super().getattr(obj, attribute), obj, attribute)
 

@@ -17,6 +17,7 @@ from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
+from dabwright.host.confinement import require_readable
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, Note, did_you_mean, failure
 from dabwright.model.origins import Location
@@ -80,6 +81,11 @@ class Sandbox(SandboxedEnvironment):
     def find(self, name: str) -> Path:
         for folder in self.folders:
             path = Path(os.path.normpath(folder / name))
+            try:
+                require_readable(path, written=f'"{name}"')
+            except DabwrightError as error:
+                [refusal] = error.diagnostics
+                raise Refusal(refusal.id, refusal.summary, refusal.hint) from None
             if path.is_file():
                 if not path.resolve().is_relative_to(self.boundary.resolve()):
                     hint = f"a template can read only files below {self.boundary}."
@@ -135,7 +141,7 @@ class Sandbox(SandboxedEnvironment):
                 return "limit", "includes or macros call each other without end", "give the recursion a way out."
             case RecursionError() | SyntaxError():  # Python's own limits, for the code that Jinja compiles.
                 return "limit", "the template is nested too deeply", "move its inner part into a macro."
-            case Runaway() | OverflowError() | MemoryError():
+            case Runaway() | OverflowError() | MemoryError() | TimeoutError():
                 return "limit", str(error) or "the template runs out of memory", "check the bounds of its loops."
         return "template-error", f"{type(error).__name__}: {error}", "check the values that this line works on."
 

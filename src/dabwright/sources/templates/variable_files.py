@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import runpy
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from traceback import walk_tb
-from typing import Any, TypeVar
+from typing import Any
 
+from dabwright.host.confinement import require_readable
 from dabwright.host.fileset import FileSet
 from dabwright.host.git import find_work_tree
-from dabwright.host.isolation import as_script, isolated
+from dabwright.host.isolation import as_script
 from dabwright.host.processes import require_code_allowed
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import DabwrightError, Place, failure
+from dabwright.model.diagnostics import Place, failure
 from dabwright.model.origins import Location
 from dabwright.model.secrets import looks_secret
 from dabwright.model.tree import Node
 from dabwright.sources.coercion import kind_name
 from dabwright.sources.yaml_reader import BUNDLE_YAML, Dialect, read_yaml
-
-_Result = TypeVar("_Result")
 
 
 class SpeltNumber:
@@ -54,36 +52,14 @@ def template_data(node: Node) -> Any:
     return number
 
 
-def with_python_files(bundle: Bundle, render: Callable[[Bundle], _Result]) -> _Result:
-    """Do a rendering that reads Python variable files. Templates call their functions, so all of it is `isolated`.
-
-    `render` gets a bundle with no tree. The files that it reads and what it reports are added to the real one.
-    """
-    stand_in = Bundle(bundle.root, bundle.options, bundle.environment)
-    stand_in.settings, stand_in.severities = bundle.settings, bundle.severities
-    result, stand_in = isolated(partial(_rendered, stand_in, render))
-    bundle.files += stand_in.files
-    bundle.file_secrets |= stand_in.file_secrets
-    bundle.diagnostics += stand_in.diagnostics
-    if isinstance(result, DabwrightError):
-        raise result
-    return result
-
-
-def _rendered(bundle: Bundle, render: Callable[[Bundle], _Result]) -> tuple[_Result | DabwrightError, Bundle]:
-    try:
-        return render(bundle), bundle
-    except DabwrightError as error:  # Its text may hold a secret that was just read, so the bundle goes back too.
-        return error, bundle
-
-
 def read_variable_file(
     bundle: Bundle, path: Path, named_at: Place = None, dialect: Dialect = BUNDLE_YAML
 ) -> dict[str, Any]:
     """The top-level keys of a YAML or JSON file, or the public names of a Python file, which is run.
 
-    A Python file can be read only inside `with_python_files`.
+    A Python file can be read only inside `run_rendering`.
     """
+    require_readable(path, named_at)
     if not path.is_file():
         raise failure("missing-file", f"the variable file {path} does not exist", named_at, hint="check its path.")
     if path.suffix not in (".yml", ".yaml", ".json", ".py"):
