@@ -12,6 +12,7 @@ from support.workspace import served_workspace
 from dabwright.api.project import Project
 from dabwright.deploy.state.redaction import Redactor
 from dabwright.deploy.steps import deploy
+from dabwright.model.masking import Secrets
 
 
 def rewrite_state(workspace, **fields):
@@ -196,19 +197,20 @@ def test_a_secret_with_escapes_inside_json_text_is_not_stored(shop, workspace, m
 
 
 def test_a_secret_that_a_check_found_in_the_files_is_not_stored(shop, workspace):
+    shop.resources["jobs"]["etl"]["description"] = "found-in-code"
     with Project(shop.write()) as project:
         bundle = project.resolve(needs_workspace=True)
-        bundle.file_secrets["etl"] = "password"
+        bundle.file_secrets["found-in-code"] = "password"
         deploy(bundle, project.client, project.console)
-    assert remote_state(workspace)["state"]["resources.jobs.etl"]["state"]["name"].startswith("[redacted ")
+    assert remote_state(workspace)["state"]["resources.jobs.etl"]["state"]["description"].startswith("[redacted ")
 
 
 @given(st.sets(st.text('ade0 [é"', min_size=1, max_size=2), max_size=2), st.text('ade0 [é"\\'))
 @settings(max_examples=15, deadline=None)
 def test_concealing_can_be_repeated_and_undone(secrets, text):
-    redactor = Redactor(secrets, "salt")
-    concealed = redactor.conceal({"name": text})
-    assert (redactor.conceal(concealed), redactor.reveal(concealed)) == (concealed, {"name": text})
+    redactor = Redactor(Secrets.fromkeys(secrets, ""), "salt")
+    concealed = redactor.conceal({"comment": text})
+    assert (redactor.conceal(concealed), redactor.reveal(concealed)) == (concealed, {"comment": text})
 
 
 def test_a_key_that_the_api_never_returns_is_concealed_and_its_change_deployed(shop, workspace):

@@ -15,7 +15,6 @@ from dabwright.host.files import write_atomically
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.plain_data import JsonObject
-from dabwright.model.secrets import mask_data
 
 if TYPE_CHECKING:
     from dabwright.deploy.plan.actions import Plan
@@ -67,9 +66,8 @@ class Planned(NamedTuple):
         return plan_as_json(self.plan)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file that `deploy(plan_file=...)` takes, with secrets masked as the command does."""
-        data = mask_data(json.loads(json.dumps(self.as_json())), self.bundle.secrets)
-        write_atomically(Path(path), json.dumps(data, indent=2, ensure_ascii=False).encode() + b"\n", 0o666)
+        """Write the file that `deploy(plan_file=...)` takes."""
+        write_atomically(Path(path), json.dumps(self.as_json(), indent=2, ensure_ascii=False).encode() + b"\n", 0o666)
 
 
 @public_class

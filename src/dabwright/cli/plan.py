@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -52,9 +53,9 @@ def showing_refused_plan(args: argparse.Namespace, terminal: Terminal) -> Iterat
 
 def show_plan(plan: Planned, args: argparse.Namespace, terminal: Terminal) -> None:
     if args.output == "json":
-        terminal.out_json(plan.as_json())
+        terminal.out(json.dumps(plan.as_json(), indent=2, ensure_ascii=False), is_masked=True)
     elif args.output == "markdown":
-        terminal.out(plan.as_markdown())
+        terminal.out(plan.as_markdown(), is_masked=True)
     else:
         text = plan.as_text(terminal.paint)
-        terminal.out(text.rpartition("\n")[2] if args.quiet else text)
+        terminal.out(text.rpartition("\n")[2] if args.quiet else text, is_masked=True)

@@ -13,7 +13,8 @@ from typing import TextIO
 
 from dabwright.host.console import Console, unpainted
 from dabwright.model.diagnostics import Diagnostic
-from dabwright.model.secrets import mask, mask_data, secrets_in
+from dabwright.model.masking import Masker, Secrets
+from dabwright.model.secrets import secrets_in
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 _CLEAR_LINE = "\r\x1b[K"
@@ -26,27 +27,43 @@ class Terminal(Console):
         self.quiet = quiet
         self.debug = debug
         self._secrets = set(secrets_in(os.environ))
+        self._joints: set[str] = set()
+        self._used: set[str] = set()
+        self._coincidental: set[str] = set()
+        self._maskers: dict[bool, Masker] = {}
         self._lock = allocate_lock()
         self._status_shown = False
 
     def hide(self, secrets: Iterable[str]) -> None:
         self._secrets |= {secret for secret in secrets if secret}
+        if isinstance(secrets, Secrets):
+            self._joints |= secrets.joints
+            self._used |= secrets.used
+            self._coincidental |= secrets.coincidental
+        self._maskers = {}
 
     def mask(self, text: str) -> str:
-        return mask(text, self._secrets)
+        return self._masker().text(text)
+
+    def _masker(self, *, is_log: bool = False) -> Masker:
+        """The log carries what hooks and builds print, and they can read all of the environment."""
+        if (masker := self._maskers.get(is_log)) is None:
+            unread = set() if is_log else self._coincidental - self._used
+            masker = self._maskers[is_log] = Masker(self._secrets - unread, self._joints)
+        return masker
 
     def paint(self, text: str, style: str) -> str:
         """Text in a style, if stdout shows colour."""
         return _painted(text, style) if _has_colour(sys.stdout) else text
 
-    def out(self, text: str) -> None:
-        self._write(sys.stdout, text if text.endswith("\n") else text + "\n")
+    def out(self, text: str, *, is_masked: bool = False) -> None:
+        """`is_masked` is for text that was masked field by field, which tells a name from a secret better."""
+        text = text if text.endswith("\n") else text + "\n"
+        self._write_masked(sys.stdout, text if is_masked else self.mask(text))
 
     def out_json(self, data: object, *, sort_keys: bool = False) -> None:
-        text = json.dumps(data, indent=2, ensure_ascii=False, sort_keys=sort_keys)
-        if self.mask(text) != text:
-            text = json.dumps(mask_data(json.loads(text), self._secrets), indent=2, ensure_ascii=False)
-        self._write_masked(sys.stdout, text + "\n")
+        masked = self._masker().data(json.loads(json.dumps(data)))  # Tuples become lists.
+        self.out(json.dumps(masked, indent=2, ensure_ascii=False, sort_keys=sort_keys), is_masked=True)
 
     def say(self, message: str) -> None:
         if self.quiet < 2:
@@ -65,7 +82,7 @@ class Terminal(Console):
             from dabwright.reports.diagnostic_text import DiagnosticText, grouped
 
             text = DiagnosticText(self.root, _painted if _has_colour(sys.stderr) else unpainted, self.mask)
-            self._write(sys.stderr, "".join(text.render(found) + "\n" for found in grouped(shown)))
+            self._write_masked(sys.stderr, self.mask("".join(text.render(found) + "\n" for found in grouped(shown))))
 
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[], None]]:
@@ -94,7 +111,7 @@ class Terminal(Console):
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def _write(self, stream: TextIO, text: str) -> None:
-        self._write_masked(stream, self.mask(text))
+        self._write_masked(stream, self._masker(is_log=True).text(text))
 
     def _write_masked(self, stream: TextIO, text: str) -> None:
         with self._lock:

@@ -23,7 +23,7 @@ class Console:
     debug = False
 
     def hide(self, secrets: Iterable[str]) -> None:
-        """Mask these values in everything shown from now on."""
+        """Mask these values in everything shown from now on. A bundle's `secrets` also say what not to mask."""
 
     def say(self, message: str) -> None:
         """A summary line. `-qq` hides it."""

@@ -12,6 +12,7 @@ from dabwright.model.clouds import Cloud, cloud_of
 from dabwright.model.diagnostics import ERROR, NOT_CHECKED, DabwrightError, Diagnostic, Note, Place, Severity, diagnose
 from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
+from dabwright.model.masking import Secrets
 from dabwright.model.origins import OVERRIDES_FILE
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import has_reference
@@ -103,6 +104,7 @@ class Bundle:
         self.sync_root = root
         self.repository: Path | None = None  # The top of the Git work tree.
         self.file_secrets: dict[str, str] = {}  # The part of `secrets` that is in the project's files.
+        self.found_secrets = Secrets()  # The part that the resolved tree shows.
         self.standards: list[StandardOutcome] = []  # One for each standard, the inherited ones first.
         self.verdicts: dict[Node, Verdict] = {}  # For each cluster whose policy is known.
         self.diagnostics: list[Diagnostic] = []
@@ -144,13 +146,36 @@ class Bundle:
         return cloud_of(self.config.text("workspace", "host")) or cloud_of(self.facts.host)
 
     @property
-    def secrets(self) -> dict[str, str]:
-        """The values that must not be printed or written, each with the name of its variable."""
-        stored = {secret.node.text("value"): secret.key for secret in self.resources("secrets")}
-        known = {value: key for value, key in stored.items() if value and not has_reference(value)}
+    def secrets(self) -> Secrets:
+        """The values that must not be printed or written, each with the name of its variable or setting."""
+        stored = [(secret.node.text("value"), secret.key) for secret in self.resources("secrets")]
+        for name, variable in self.config.entries("variables").items():
+            if variable.read("sensitive"):  # It may not have been given its value yet.
+                given = (self.environment.get(f"BUNDLE_VAR_{name}"), self.options.variables.get(name))
+                written = (
+                    node.text() for key in ("default", "value") if (it := variable.get(key)) for _, node in it.walk()
+                )
+                stored += ((text, name) for text in (*given, *written) if text)
+        known = {value: key for value, key in stored if value and not has_reference(value)}
         values = self.config.select(("variables", "*", "value"))
         overrides = {str(path[1]): node.text() for path, node in values if node.set_by == OVERRIDES_FILE}
-        return self.file_secrets | known | secrets_in(overrides, self.environment, self.options.variables)
+        found, outside = self.found_secrets, secrets_in(overrides, self.environment, self.options.variables)
+        secrets = Secrets(found | self.file_secrets | known | outside)
+        for value in found.coincidental - known.keys() - self.file_secrets.keys():
+            secrets.pop(value, None)
+        vars(secrets).update(vars(found))
+        return secrets
+
+    @property
+    def sensitive_variables(self) -> dict[str, Node]:
+        """The value of each variable that is marked so, or that a stored secret takes."""
+        stored = {use.target for it in self.resources("secrets") if (node := it.node.get("value")) for use in node.via}
+        variables = self.config.entries("variables").items()
+        return {
+            name: value
+            for name, it in variables
+            if (value := it.get("value")) and (it.read("sensitive") or value in stored)
+        }
 
     @property
     def jobs(self) -> dict[str, JsonObject]:

@@ -76,7 +76,14 @@ BUNDLE_TYPES: dict[str, dict[str, str] | list[str]] = {
         "schemas": "[str]",
     },
     "UserName": _texts("familyName givenName"),
-    "Variable": {"type": "VariableType", "default": "any", "description": "str", "value": "any", "lookup": "Lookup"},
+    "Variable": {
+        "type": "VariableType",
+        "default": "any",
+        "description": "str",
+        "value": "any",
+        "lookup": "Lookup",
+        "sensitive": "bool",
+    },
     "VariableType": ["complex"],
     "Lookup": _texts(
         "alert cluster cluster_policy dashboard instance_pool job metastore notification_destination pipeline query "

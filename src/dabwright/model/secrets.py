@@ -1,61 +1,99 @@
-"""Recognising secrets among variables and settings, so that they stay out of what we print and write."""
+"""Telling a secret by the name that it goes under, or by what it plainly is, and the spellings that it can take."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from dabwright.model.dynamic_values import (
-    SECRET_START,
-)
+from dabwright.model.dynamic_values import SECRET_START
 
 MASK = "[redacted]"
-_SHORTEST = 6  # Masking anything shorter would mangle ordinary words and numbers.
+SHORTEST = 6  # Masking anything shorter wherever it appears would mangle ordinary words and numbers.
+WRITE_ONLY = "_plaintext"  # The ending of the API's own fields for keys and passwords.
 
 # The last word decides: SECRET_SCOPE and TOKEN_URL name no secret.
 _LAST_WORDS = ("token", "secret", "password", "passwd", "passphrase", "apikey", "credentials", "credential")
-_LAST_PARTS = ("_pat", "_pwd", "_pass", "_sas", "connection_string", "secret_value", "token_value")
-_KEYS = tuple(f"{kind}_key" for kind in ("api", "access", "private", "secret", "account", "storage", "encryption"))
-_TOKEN_STARTS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "eyJ", "sk-")
+_LAST_PARTS = ("_pat", "_pwd", "_pass", "_sas", "connection_string", "secret_value", "token_value", WRITE_ONLY)
+_KEYS = ("api", "access", "private", "secret", "account", "storage", "encryption", "analytics_primary")
+_ENDINGS = (*_LAST_WORDS, *_LAST_PARTS, *(f"{kind}{joint}key" for kind in _KEYS for joint in ("_", "")))
 # Storage settings carry the telling word in the middle, as in fs.azure.account.key.ACCOUNT.dfs.core.windows.net.
-_STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.|$)"
-_SECRET_INSIDE = r"(?i)(password|pwd|sig|accountkey|token|secret)=(?![{$])\S"
-_HARMLESS = r"(?is)true|false|\d{1,5}|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+"
+_STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.(?!provider)|$)"
+_HARMLESS = r"(?is)true|false|none|null|unset|default|\d{1,5}|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+|\[redacted.*"
+_FOLDERS = ("/Workspace/", "/Volumes/", "/dbfs/", "dbfs:/")
+
+_TOKEN_STARTS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "eyJ", "sk-")
 _ISSUED_SIGNS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "pypi-AgE", "xox", "PRIVATE KEY-")
 _ISSUED = (
     r"(?<![A-Za-z0-9])(?:(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|gh[pos]_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}"
     r"|pypi-AgE[\w-]{50,}|xox[bp]-\d[\w-]{20,})|(?<=PRIVATE KEY-----)[\sA-Za-z0-9+/=\\:,]{40,}+"
 )
+_NOT_A_VALUE = r"(?![{$<*\[\\%])"  # A reference, a placeholder or a mask.
+_WORDS = ("password", "passwd", "pwd", "sig", "signature", "key", "token", "secret")
+_WORD = r"(?:password|passwd|pwd|(?<![a-z])sig|signature|(?:account|access|api)[_-]?key|token|secret)"
+_LOGIN = rf"""://[^\s/:@"']{{0,99}}:{_NOT_A_VALUE}([^\s/"'`]+)@"""
+_IN_ADDRESS = rf"""(?i)[;?&] ?[\w-]{{0,30}}?{_WORD}={_NOT_A_VALUE}([^\s;&"'`]+)"""
+# A setting's value is no code, so more counts there than in a log.
+_IN_SETTING = rf"""(?i)(?:{_WORD}=|--[\w-]{{0,30}}?{_WORD} (?!-)|\bbearer )["']?{_NOT_A_VALUE}([^\s;&"']+)"""
 
 
-def looks_secret(name: str, value: str) -> bool:
-    if len(value) < _SHORTEST or value.startswith((SECRET_START, "${")):
-        return False
-    if f"_{name}".lower().replace("-", "_").endswith(_LAST_WORDS + _LAST_PARTS + _KEYS):
-        # PWD and GOOGLE_APPLICATION_CREDENTIALS hold paths.
-        return name != "PWD" and not (name.endswith("CREDENTIALS") and value.endswith(".json"))
-    if value.startswith(_TOKEN_STARTS):
-        return len(value) >= 24 and re.fullmatch(r"[\w.-]*\d[\w.-]*", value) is not None
-    return "@" in value and re.match(r"\w+://[^/\s:@]*:[^/\s@]+@", value) is not None
+@lru_cache(maxsize=4096)
+def names_secret(name: str) -> bool:
+    if f"_{name}".lower().replace("-", "_").replace(".", "_").endswith(_ENDINGS):
+        return name not in ("PWD", "idempotency_token")
+    return "fs." in name and re.search(_STORAGE_SECRET, name) is not None
 
 
-def holds_secret(setting: str, value: str) -> bool:
-    """A wider net, for settings that were read from a workspace and are about to be written into a repository."""
-    if not value or SECRET_START in value.lower() or re.fullmatch(_HARMLESS, value):
-        return False
-    is_secret = re.search(_STORAGE_SECRET, setting) or re.search(_SECRET_INSIDE, value)
-    return bool(is_secret) or looks_secret(setting.replace(".", "_"), value)
+def secret_parts(name: str, value: str) -> list[str]:
+    """The secrets in a setting's value: all of it, or those that it plainly holds."""
+    if names_secret(name) or (value.startswith(_TOKEN_STARTS) and re.fullmatch(r"(?=.*\d)[\w.-]{24,}", value)):
+        # GOOGLE_APPLICATION_CREDENTIALS and the like hold paths.
+        is_path = value.startswith(_FOLDERS) or (name.upper().endswith("CREDENTIALS") and value.endswith(".json"))
+        is_reference = SECRET_START in value.lower() or value.startswith("${")
+        if value and not (is_path or is_reference or re.fullmatch(_HARMLESS, value)):
+            return [value]
+    if len(value) < SHORTEST:
+        return []
+    parts, lower = plain_secrets(value), value.lower()
+    if "bearer " in lower:
+        parts += (part for part in re.findall(_IN_SETTING, value) if len(part) >= 16)
+    if ("=" in value or "--" in value) and any(word in lower for word in _WORDS):
+        found = re.findall(_IN_SETTING, re.sub("(?i)bearer ", "", value))
+        parts += (part for part in found if not re.fullmatch(_HARMLESS, part))
+    if value[0] in "{[":  # A policy's definition, or a loop's inputs.
+        with suppress(ValueError, RecursionError):
+            parts += secrets_among(json.loads(value))
+    return parts
+
+
+def plain_secrets(text: str) -> list[str]:
+    """What is a secret in any text: a token, a private key, or the password in an address."""
+    found = issued_secrets(text)
+    if "@" in text and "://" in text:
+        found += re.findall(_LOGIN, text)
+    if "=" in text and (";" in text or "?" in text or "&" in text):
+        found += (part for part in re.findall(_IN_ADDRESS, text) if not re.fullmatch(_HARMLESS, part))
+    return found
 
 
 def issued_secrets(text: str) -> list[str]:
     """The tokens and private keys in a text, by the forms that their issuers give them."""
-    if not any(sign in text for sign in _ISSUED_SIGNS):
+    if len(text) < 24 or not any(sign in text for sign in _ISSUED_SIGNS):
         return []
-    return [found for found in re.findall(_ISSUED, text) if len(set(found)) > 7]  # Samples repeat a character.
+    return [found for found in re.findall(_ISSUED, text) if len(set(found)) > 6]  # Samples repeat a character.
+
+
+def holds_secret(name: str, value: str) -> bool:
+    return bool(secret_parts(name, value))
+
+
+def looks_secret(name: str, value: str) -> bool:
+    """Whether it holds a secret, and is long enough to be hidden wherever it appears."""
+    return len(value) >= SHORTEST and holds_secret(name, value)
 
 
 def secrets_in(*sources: Mapping[str, str]) -> dict[str, str]:
@@ -63,25 +101,41 @@ def secrets_in(*sources: Mapping[str, str]) -> dict[str, str]:
     return {value: name for source in sources for name, value in source.items() if looks_secret(name, value)}
 
 
-def mask(text: str, secrets: Iterable[str]) -> str:
-    """Hide each secret. A very short spelling is hidden only where it stands as a word of its own."""
-    for spelling in sorted({spelling for secret in secrets for spelling in spellings(secret)}, key=len, reverse=True):
-        if len(spelling) >= _SHORTEST:
-            text = text.replace(spelling, MASK)
-        elif spelling in text:
-            text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
-    return text
+def secrets_among(data: Any) -> dict[str, str]:
+    """The secrets in plain data that can be hidden wherever they appear, each with the name of its setting."""
+    settings: set[tuple[str, str]] = set()
+    _collect(data, "", settings)
+    return {part: name for name, text in settings for part in secret_parts(name, text) if len(part) >= SHORTEST}
 
 
-def mask_data(data: Any, secrets: Collection[str]) -> Any:
-    """Plain data with each secret hidden. Masking its JSON text instead could cut into a number or an escape."""
-    if isinstance(data, dict):
-        return {mask(key, secrets): mask_data(child, secrets) for key, child in data.items()}
+def _collect(data: Any, name: str, settings: set[tuple[str, str]]) -> None:
+    if type(data) is dict or type(data) is list:
+        for child_name, child in named_children(data, name):
+            if type(child) is str:
+                settings.add((child_name, child))
+            elif child:
+                _collect(child, child_name, settings)
+
+
+def named_children(data: dict[Any, Any] | list[Any], name: str) -> Iterator[tuple[str, Any]]:
+    """Each child with the name that it goes under: its key, its parameter's name, or the flag before it."""
     if isinstance(data, list):
-        return [mask_data(child, secrets) for child in data]
-    if isinstance(data, str):
-        return mask(data, secrets)
-    return MASK if len(str(data)) >= _SHORTEST and str(data) in secrets else data
+        before = None
+        for child in data:
+            yield flag_of(child, before) or name, child
+            before = child
+        return
+    for key, child in data.items():
+        if key in ("default", "value"):
+            yield str(data.get("name") or data.get("key") or name), child
+        else:
+            yield str(key), child
+
+
+def flag_of(word: object, before: object) -> str:
+    """On a command line, the flag whose value a word is."""
+    is_value = isinstance(word, str) and not word.startswith("--")
+    return before if is_value and isinstance(before, str) and before.startswith("--") and "=" not in before else ""
 
 
 def without_logins(text: str) -> str:
@@ -89,14 +143,32 @@ def without_logins(text: str) -> str:
     return re.sub(r"(?<=://)[^/\n]*@", "", text) if "@" in text else text
 
 
-@lru_cache(maxsize=1024)
+def mask(text: str, secrets: Iterable[str]) -> str:
+    """For a single message. Whatever shows a bundle's values uses a `Masker`, which spares names."""
+    held = sorted({it for secret in secrets for it in spellings(secret) if it in text}, key=len, reverse=True)
+    return re.sub("|".join(map(spelling_pattern, held)), MASK, text) if held else text
+
+
+def is_word(secret: str) -> bool:
+    """Whether a name or an id could hold it by chance."""
+    return len(secret) <= 12 and (secret.isdigit() or (secret.isalpha() and secret.islower()))
+
+
+def spelling_pattern(spelling: str) -> str:
+    """A very short secret, or an ordinary word, is hidden only where it stands as a word of its own."""
+    if len(spelling) < SHORTEST:
+        return rf"(?<!\w){re.escape(spelling)}(?!\w)"
+    return rf"(?:(?<![^\W_])|(?<=\\n)|(?<=%..)){spelling}(?![^\W_])" if is_word(spelling) else re.escape(spelling)
+
+
+@lru_cache(maxsize=4096)
 def spellings(secret: str) -> frozenset[str]:
     """How a secret may show in output: as it is, line by line, quoted by JSON or Python, in a URL, or in Base64."""
     if not secret.strip():
         return frozenset()
     raw = secret.encode(errors="surrogateescape")
     text = raw.decode(errors="replace")
-    lines = [line for line in map(str.strip, text.splitlines()) if len(line) >= _SHORTEST]
+    lines = [line for line in map(str.strip, text.splitlines()) if len(line) >= SHORTEST]
     quoted = (repr(text)[1:-1], repr(raw)[2:-1], json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
     in_urls = (quote(raw), quote(raw, safe=""), quote_plus(raw))
     return frozenset((secret.strip(), text.strip(), *lines, *quoted, *in_urls, *_in_base64(raw)))
@@ -107,5 +179,5 @@ def _in_base64(secret: bytes) -> list[str]:
     from base64 import b64encode
 
     shifted = (secret[skipped:] for skipped in range(3))
-    whole_groups = (part[: len(part) // 3 * 3] for part in shifted if len(part) >= _SHORTEST)
+    whole_groups = (part[: len(part) // 3 * 3] for part in shifted if len(part) >= SHORTEST)
     return [b64encode(part).decode() for part in (secret, *whole_groups)]

@@ -34,6 +34,7 @@ from dabwright.resolve import (
     presets,
     resources,
     run_as,
+    secrets,
     sync_paths,
     targets,
     templates,
@@ -160,6 +161,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
         modes.check_mode,
         permissions.check_managers,
         official.check_resources,
+        secrets.check_sensitive_variables,
         bundle.dbx.place_uploads if bundle.dbx else migrated.check_runtimes,
         *([standards.check] if in_full.enforce_standards else []),
         partial(apply_policies, load_bundle=in_full.load_bundle),  # Sets `verdicts`.
@@ -188,6 +190,7 @@ def resolve(
 ) -> None:
     """Resolve a loaded bundle in place. What is wrong with it is left in `bundle.diagnostics`."""
     _run(bundle, _resolving(bundle, connect, _InFull(console, load_bundle, enforce_standards)))
+    secrets.find_secrets(bundle)
     check_ids(bundle)  # After an error too, which may be the one that a misspelt id was meant to turn off.
 
 

@@ -31,7 +31,7 @@ _MOST_SHOWN = 10
 
 
 def plan_as_json(plan: Plan) -> JsonObject:
-    steps = {key.stored: _step(step, plan.redactor) for key, step in sorted(plan.steps.items())}
+    steps = {key.stored: step for key, step in _steps(plan).items()}
     header: JsonObject = {"lineage": plan.lineage, "serial": plan.serial, "not_selected": plan.not_selected}
     header["lost_folder_access"] = _folder_losses(plan)
     for waiver in plan.waivers:
@@ -99,14 +99,15 @@ class SavedPlan:
         is_ours = self._writer.startswith(f"{WRITER}+")  # The official CLI divides changes among fields otherwise.
         if is_ours and self._saved.get("lost_folder_access", {}) != _folder_losses(plan):
             yield Note("others would now lose access to the bundle's folders")
+        fresh_steps = _steps(plan)
         for key in sorted({*plan.steps, *self._steps}):
-            saved, fresh = self._steps.get(key, {}), _step(plan.steps[key], plan.redactor) if key in plan.steps else {}
+            saved, fresh = self._steps.get(key, {}), fresh_steps.get(key, {})
             (was, settings), (now, fresh_settings) = self._outcomes.get(key, ("skip", None)), _outcome(key, fresh)
             if now == "skip" and not is_ours and "vars" in saved.get("new_state", ()):
                 continue  # It was planned only in case a reference came to something new.
             if was != now:
                 yield Note(f"{key}: it says {was}, and a new plan says {now}")
-            elif settings != fresh_settings:
+            elif settings != fresh_settings and plan.redactor.mask(settings) != fresh_settings:  # Theirs has no masks.
                 yield Note(f"{key} is now configured otherwise")
             elif is_ours and _effective(saved) != _effective(fresh):
                 yield Note(f"{key} has been changed in the workspace")
@@ -141,6 +142,11 @@ def _folder_losses(plan: Plan) -> JsonObject:
     return {folder: [lost.as_json() for lost in losses] for folder, losses in plan.lost_folder_access.items()}
 
 
+def _steps(plan: Plan) -> dict[Key, JsonObject]:
+    plan.redactor.notice([step.remote, step.entry and step.entry.settings] for step in plan.steps.values())
+    return {key: _step(step, plan.redactor) for key, step in sorted(plan.steps.items())}
+
+
 def _step(step: Step, redactor: Redactor) -> JsonObject:
     source = step.wanted or step.entry
     holds_secret = redactor.is_sensitive(
@@ -154,7 +160,7 @@ def _step(step: Step, redactor: Redactor) -> JsonObject:
             "gone": step.only_forgets and not step.key.part,
             "new_state": _new_state(step.wanted.settings, redactor) if step.wanted and action != "skip" else None,
             "remote_state": None if holds_secret else redactor.mask(step.remote),
-            "changes": _changes(step, redactor, holds_secret),
+            "changes": _changes(step, redactor),
         }
     )
 
@@ -169,7 +175,7 @@ def _new_state(settings: PendingSettings, redactor: Redactor) -> JsonObject:
     return _given({"value": masked, "vars": pending})
 
 
-def _changes(step: Step, redactor: Redactor, holds_secret: bool) -> JsonObject:
+def _changes(step: Step, redactor: Redactor) -> JsonObject:
     changes: JsonObject = {}
     if step.moved_from:
         changes[_MOVED] = {"action": "update", "reason": "moved", "old": step.moved_from.stored, "new": step.key.stored}
@@ -182,7 +188,7 @@ def _changes(step: Step, redactor: Redactor, holds_secret: bool) -> JsonObject:
             "remote": [it.as_json() for it in step.lost_access],
         }
     for change in step.changes if step.wanted else ():
-        shown = redactor.masked_change(change) if holds_secret or change.action != "skip" else change
+        shown = redactor.masked_change(change)
         values = {name: it for name in ("old", "new", "remote") if (it := getattr(shown, name)) is not None}
         field = format_field(change.path, step.wanted.settings.shape) if step.wanted else ""
         reason = change.reason or ("drift" if change.is_drift else "")

@@ -94,7 +94,8 @@ def _markdown_cells(line: _Line) -> list[str]:
 
 
 def _listed(plan: Plan) -> list[Step]:
-    steps = (step for step in plan.steps.values() if step.is_listed)
+    steps = [step for step in plan.steps.values() if step.is_listed]
+    plan.redactor.notice([step.remote, step.entry and step.entry.settings] for step in steps)
     return sorted(steps, key=lambda step: (_ORDER.index(_verb(step)), not (_loses(step) or step.lost_access), step.key))
 
 
@@ -149,7 +150,7 @@ def _lines(step: Step, plan: Plan, root: Path) -> Iterator[_Line]:
         return
     if step.action == "create" and not step.key.part:
         for path, node in _imposed(wanted.node, ()):
-            value = _spelled([plan.redactor.mask(node.plain())])[0]
+            value = _spelled([plan.redactor.mask(node.plain(), str(path[-1]))])[0]
             yield _Line(format_field(path, wanted.settings.shape), "", value, "", _label(origin_of(node), root))
     for change in sorted(step.effective_changes, key=lambda it: (it.action != "recreate", it.is_drift)):
         if change.reason != "container_recreated":

@@ -21,7 +21,7 @@ from dabwright.deploy.state.format import (
     parse_terraform_state,
 )
 from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE, LastSuccess, Ledger, Owner
-from dabwright.deploy.state.redaction import Redactor
+from dabwright.deploy.state.redaction import STAND_IN, Redactor
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 
@@ -79,7 +79,7 @@ class StateStore:
 
     def put(self, key: Key, entry: StateEntry | None) -> None:
         """Set an entry, or with None remove it."""
-        entry = entry and entry._replace(settings=self.redactor.conceal(entry.settings))
+        entry = entry and entry._replace(settings=self.redactor.conceal(entry.settings, key.type))
         with self._lock:
             if self.entries.get(key) != entry:
                 self._change(key, entry)
@@ -96,6 +96,9 @@ class StateStore:
 
     def save(self, *, is_locked: bool) -> None:
         """Push what changed, and keep a copy in the checkout."""
+        if STAND_IN.encode() in (self._remote or b""):  # Version 0.1.0 also put stand-ins into names.
+            for key, entry in list(self.entries.items()):
+                self.put(key, entry._replace(settings=self.redactor.reveal(entry.settings)))
         self.save_ledger()
         with self._lock:
             if self._unsaved or self._is_ahead:
@@ -189,7 +192,9 @@ class StateStore:
             raise failure("state-conflict", "another deploy changed the state while this one ran", hint=hint)
         state = self.state._replace(serial=self.state.serial + 1, writer=WRITER, engine="direct")
         # Entries that the official CLI wrote may hold secrets too.
-        concealed = {key: it._replace(settings=self.redactor.conceal(it.settings)) for key, it in state.entries.items()}
+        concealed = {
+            key: it._replace(settings=self.redactor.conceal(it.settings, key.type)) for key, it in state.entries.items()
+        }
         content = self._attempted = format_state(state._replace(entries=concealed))
         self.files.write(self.path(STATE_FILE), content)
         self.state, self._remote, self._is_ahead = state, content, False
