@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
 from dabwright.api.project import Project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.bundle import Options
-from dabwright.model.diagnostics import failure
+from dabwright.model.diagnostics import DabwrightError, failure
 
 
 def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] = ("text", "json")) -> None:
@@ -26,7 +28,7 @@ def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] 
     add("-o", "--output", choices=formats, default=default if default in formats else formats[0], help="output format")
     add("-q", "--quiet", action="count", default=0, help="print only summaries; twice, only warnings and errors")
     add("--debug", action="store_true", help="log each request")
-    add = parser.add_argument_group("dbx projects").add_argument
+    add = _for_dbx(parser, parser.add_argument_group("dbx projects").add_argument)
     add("--deployment-file", metavar="FILE", help="the deployment file")
     add("--jinja-variables-file", metavar="FILE", help="the file that templates see as `var`")
     add("--workflows", "--jobs", "--job", metavar="A,B", default="", help="only these workflows")
@@ -49,11 +51,21 @@ def add_lock_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workflow_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("workflow", nargs="?", help="in a dbx project, the same as --workflows WORKFLOW")
+    _for_dbx(parser, parser.add_argument)("workflow", nargs="?", help="the same as --workflows WORKFLOW")
+
+
+def _for_dbx(parser: argparse.ArgumentParser, add: Callable[..., Any]) -> Callable[..., Any]:
+    """Outside a dbx project, the help leaves these arguments out. They are still read, so that the refusal says why."""
+    with suppress(DabwrightError, OSError):
+        if parser.prog.endswith(("migrate", "launch")) or Project().is_dbx:
+            return add
+    return lambda *names, **settings: add(*names, **settings | {"help": argparse.SUPPRESS})
 
 
 def open_project(args: argparse.Namespace, terminal: Terminal) -> Project:
     """The project that the flags describe. A flag with the name of an option sets it."""
+    if args.rest and not hasattr(args, "arguments"):
+        raise failure("usage", "only `run` takes words after --", hint="take the -- out.")
     flags = {name: getattr(args, name) for name in Options._fields if hasattr(args, name)}
     flags["variables"] = _parse_variables(args.var)
     flags["ignore"] = _names(*args.ignore)

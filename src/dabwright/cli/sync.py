@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from dabwright import FilePlan, SyncEvents
 from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
+from dabwright.model.diagnostics import failure
 
 EXAMPLE = "dabwright sync --watch"
 
@@ -18,18 +19,22 @@ _PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="upload every file, changed or not")
     parser.add_argument("--watch", action="store_true", help="keep syncing as files change")
-    parser.add_argument("--interval", type=_duration, default=1.0, help="how often --watch looks (default: 1s)")
+    parser.add_argument("--interval", type=_duration, help="how often --watch looks (default: 1s)")
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    parser.add_argument("--force", action="store_true", help="allow another Git branch")
     add_bundle_flags(parser)
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
+    if args.interval and not args.watch:
+        raise failure("usage", "--interval applies only to --watch", hint="add --watch, or drop --interval.")
+    settings = {"full": args.full, "dry_run": args.dry_run, "force": args.force}
     events = (_JsonEvents if args.output == "json" else _TextEvents)(terminal, args.dry_run)
     with open_project(args, terminal) as project:
         if args.watch:
-            project.watch(interval=args.interval, full=args.full, dry_run=args.dry_run, events=events)
+            project.watch(interval=args.interval or 1, events=events, **settings)
         else:
-            project.sync(full=args.full, dry_run=args.dry_run, events=events)
+            project.sync(events=events, **settings)
     return 0
 
 

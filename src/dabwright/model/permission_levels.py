@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
+from dabwright.model.resource_types.row import Grants
+
 _WEAKEST_FIRST = (
     *("CAN_VIEW", "CAN_READ", "CAN_VIEW_METADATA", "CAN_RUN", "CAN_QUERY", "CAN_USE", "CAN_EDIT", "CAN_EDIT_METADATA"),
     *("CAN_CREATE", "CAN_ATTACH_TO", "CAN_RESTART", "CAN_MONITOR", "CAN_MANAGE_RUN", "CAN_MANAGE_STAGING_VERSIONS"),
@@ -43,6 +45,6 @@ def lost_access(held: Mapping[str, Set[str]], wanted: Mapping[str, Set[str]]) ->
 
 
 def _implies(right: str, other: str) -> bool:
-    if right == "ALL_PRIVILEGES":
-        return other != "MANAGE"
+    if right == Grants.everything:
+        return other not in Grants.beyond_everything
     return right == other or (other in _WEAKEST_FIRST and level_rank(right) > level_rank(other))

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 
+from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.masking import Masker, Secrets, is_identifier, joints_at
 from dabwright.model.origins import OVERRIDES_FILE
@@ -82,8 +83,9 @@ def find_secrets(bundle: Bundle) -> None:
     secrets.written = frozenset(secret for secret in found if secret not in outside) - bundle.secrets.keys()
     # A variable from outside is secret as a whole, under whichever name a setting takes it.
     secrets.update({value: name for name, value in given.items() if any(secret in value for secret in found)})
-    if not bundle.portable:  # What is written out keeps what the project's files say.
-        secrets.update({secret: name for secret, name in found.items() if secret not in secrets})
+    # What is written out may repeat what the configuration's files say, and nothing that code came up with.
+    repeated = "".join(map(read_text, bundle.files)) if bundle.portable and found else ""
+    secrets.update({secret: name for secret, name in found.items() if secret not in secrets and secret not in repeated})
     bundle.found_secrets = secrets
     text = json.dumps(data, ensure_ascii=False, default=str) if bundle.secrets.keys() - secrets.written or found else ""
     known = bundle.secrets
