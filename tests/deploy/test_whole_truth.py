@@ -1,11 +1,13 @@
 """What a plan and a deploy's log say beyond the list of steps."""
 
+import threading
+
 import pytest
 from support.checkouts import ROOT, changes_made, job
-from support.commands import write_files
+from support.commands import dabwright, write_files
 from support.local_jobs import wheel
 
-from dabwright import DabwrightError, Project
+from dabwright import Console, DabwrightError, Project, SyncEvents
 from dabwright.api.results import Planned
 
 FORMS = ("text", "markdown", "json")
@@ -117,3 +119,53 @@ def test_a_saved_plan_covers_files_and_wheels(shop, workspace, change):
         (shop.root / "app/app.py").unlink()
     result = shop("deploy", "--plan", "plan.json")
     assert ("[stale-plan]" in result.stderr, len(workspace.jobs())) == ((True, 0) if change else (False, 1))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "deploy --no-rebuild",
+        "deploy --no-package",
+        "plan --requirements-file requirements.txt",
+        "validate --deployment-file conf/deployment.yml",
+        "validate --all-targets --jinja-variables-file vars.yml",
+        "validate --workflows etl",
+        "deploy --user someone@example.com",
+        "deploy -- -t prd",
+        "sync --interval 2s",
+    ],
+)
+def test_a_flag_that_does_not_apply_is_refused(shop, workspace, words):
+    result = shop(*words.split())
+    assert (result.status, "[usage]" in result.stderr, workspace.writes()) == (1, True, [])
+
+
+def test_the_help_has_the_flags_of_dbx_only_in_its_projects(shop, tmp_path):
+    assert "--no-rebuild" not in shop("deploy", "--help").stdout
+    project = write_files(tmp_path / "dbx", {".dbx/project.json": {}})
+    assert "--no-rebuild" in dabwright(project, "deploy", "--help").stdout
+
+
+def test_sync_obeys_the_branch_also_after_it_has_started(shop, workspace):
+    shop.config["bundle"]["git"] = {"branch": "main"}
+    write_files(shop.root, {".git/HEAD": "ref: refs/heads/topic\n"})
+    assert ("[git-branch]" in shop("sync").stderr, workspace.writes()) == (True, [])
+    assert shop("sync", "--force").ok
+
+    stop, found = threading.Event(), []
+
+    class SwitchesBranch(SyncEvents):
+        def completed(self, plan):
+            if "topic.py" in plan.upload:
+                stop.set()
+            write_files(shop.root, {".git/HEAD": "ref: refs/heads/topic\n", "topic.py": "x"})
+
+    class Listening(Console):
+        def show(self, diagnostic):
+            found.append(diagnostic.id)
+            stop.set()
+
+    write_files(shop.root, {".git/HEAD": "ref: refs/heads/main\n"})
+    with Project(shop.root, console=Listening()) as project:
+        project.watch(interval=0.01, stop=stop, events=SwitchesBranch())
+    assert found == ["git-branch"]
