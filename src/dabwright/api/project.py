@@ -35,6 +35,15 @@ if TYPE_CHECKING:
 AnyPath = str | os.PathLike[str]
 
 _FROM_CHECKOUT = diagnose("offline", NOT_CHECKED, "these ids are as last deployed from this checkout")
+# Each with what a bundle does in its place.
+_DBX_FLAGS = {
+    "workflows": "in a bundle, `deploy --select KEY` deploys some resources. To delete one, remove it and deploy.",
+    "no_rebuild": "to deploy what is already built, save `plan -o json` and pass it to `deploy --plan`.",
+    "no_package": "a bundle's tasks get only the libraries that they name.",
+    "requirements_file": "name the file in a task's libraries, or in an environment's dependencies.",
+    "deployment_file": "a bundle's files are databricks.yml and what it includes.",
+    "jinja_variables_file": "name the file under templates.data in dabwright.yml.",
+}
 
 
 class Flags(TypedDict, total=False):
@@ -88,6 +97,7 @@ class Project:
         self._connection = Connection(self.options, self.environment, self.console, self._opened)
         self._shared = _Shared({}, set())
         self._bundle: Bundle | None = None
+        self._is_elsewhere = False  # Its flags were given for another folder or revision, which may be a dbx project.
 
     def __enter__(self) -> Self:
         return self
@@ -106,6 +116,7 @@ class Project:
         environment = self.environment if environment is None else environment
         variant = type(self)(directory or self.directory, environment=environment, console=self.console, **merged)
         variant._shared = self._shared
+        variant._is_elsewhere = self._is_elsewhere or variant.directory != self.directory
         self._opened.push(variant._opened)  # Not the variant itself, whose tree would then outlive it.
         return variant
 
@@ -269,9 +280,11 @@ class Project:
         )
         return Planned(done, bundle)
 
-    def sync(self, *, full: bool = False, dry_run: bool = False, events: SyncEvents | None = None) -> FilePlan:
+    def sync(
+        self, *, full: bool = False, dry_run: bool = False, force: bool = False, events: SyncEvents | None = None
+    ) -> FilePlan:
         """Returns what was, or would be, uploaded and deleted."""
-        return self._sync(self._locate_files(), "none" if full else "checked", dry_run, events)
+        return self._sync(self._locate_files(), "none" if full else "checked", dry_run, force, events)
 
     def watch(
         self,
@@ -280,6 +293,7 @@ class Project:
         stop: Event | None = None,
         full: bool = False,
         dry_run: bool = False,
+        force: bool = False,
         events: SyncEvents | None = None,
     ) -> None:
         """Sync now and after each change, until `stop` is set or the process is interrupted."""
@@ -288,7 +302,7 @@ class Project:
         bundle = self._locate_files()
 
         def sync(is_first: bool) -> None:
-            self._sync(bundle, ("none" if full else "checked") if is_first else "blind", dry_run, events)
+            self._sync(bundle, ("none" if full else "checked") if is_first else "blind", dry_run, force, events)
 
         watch(bundle, self.console, interval, sync, stop)
 
@@ -409,10 +423,12 @@ class Project:
         self.console.detail(f"Syncing to {bundle.workspace_path('file_path')}")
         return bundle
 
-    def _sync(self, bundle: Bundle, trust: Trust, dry_run: bool, events: SyncEvents | None) -> FilePlan:
+    def _sync(self, bundle: Bundle, trust: Trust, dry_run: bool, force: bool, events: SyncEvents | None) -> FilePlan:
         from dabwright.deploy.inventory import deployed_settings
+        from dabwright.deploy.steps import require_branch_now
         from dabwright.sync.watch import sync_files
 
+        require_branch_now(bundle, force)
         return sync_files(
             bundle,
             self.client,
@@ -437,6 +453,8 @@ class Project:
     def _load(self, build: bool = False) -> Bundle:
         """The files as read and merged, with no target chosen."""
         bundle = self._new_bundle()
+        if not self._is_elsewhere:
+            _refuse_dbx_flags(self.options, bundle.root)
         if self.options.local:  # Before the first hook runs, so that none sees the user's own credentials.
             bundle.environment |= self._connection.embedded.credentials.variables(self.environment)
         steps.load(bundle, self.console, build=build)
@@ -452,6 +470,9 @@ class Project:
 
         if need == "required" and self.options.offline:
             raise self._connection.why_offline()
+        if need == "required" and self.options.user and not self.options.local:
+            summary = "--user applies only offline and with --local, and this would act as whoever is logged in"
+            raise failure("usage", summary, hint="drop it, and choose the login with --profile.")
         bundle = self._load(build)
         if not judge:
             bundle.options = self.options._replace(ignore=self.options.ignore | {"preflight"})
@@ -464,6 +485,13 @@ class Project:
         if key not in self._shared.neighbours:
             self._shared.neighbours[key] = steps.resolve_neighbour(directory, target, self.options.user)
         return self._shared.neighbours[key]
+
+
+def _refuse_dbx_flags(options: Options, root: Path) -> None:
+    name = next((name for name in _DBX_FLAGS if getattr(options, name)), None)
+    if name and not is_dbx_project(root):
+        what = "workflows can be named" if name == "workflows" else f"--{name.replace('_', '-')} applies"
+        raise failure("usage", f"{what} only in a dbx project", hint=_DBX_FLAGS[name])
 
 
 def _options(flags: Flags) -> Options:

@@ -62,7 +62,7 @@ class Terminal(Console):
         self._write_masked(sys.stdout, text if is_masked else self.mask(text))
 
     def out_json(self, data: object, *, sort_keys: bool = False) -> None:
-        masked = self._masker().data(json.loads(json.dumps(data)))  # Tuples become lists.
+        masked = self._masker().data(data)
         self.out(json.dumps(masked, indent=2, ensure_ascii=False, sort_keys=sort_keys), is_masked=True)
 
     def say(self, message: str) -> None:

@@ -19,6 +19,7 @@ from dabwright.deploy.plan.saved import SavedPlan
 from dabwright.deploy.plan.text import consequences
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
+from dabwright.host.git import find_checkout
 from dabwright.host.processes import run_hook
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
@@ -114,6 +115,14 @@ def deploy(
         console.say(planned.left_alone_note)
     console.say("Deployed: {} added, {} changed, {} deleted, {} unchanged".format(*planned.tally()))
     return planned
+
+
+def require_branch_now(bundle: Bundle, force: bool) -> None:
+    """For `sync`, which may go on watching while someone switches branches."""
+    if (actual := bundle.config.get("bundle", "git", "actual_branch")) and (checkout := find_checkout(bundle.root)):
+        actual.convert(checkout.branch)
+    if not _is_forced(bundle, force):
+        guards.require_expected_branch(bundle)
 
 
 def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:

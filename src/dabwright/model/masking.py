@@ -52,15 +52,15 @@ class Masker:
 
     def data(self, data: Any, name: str = "") -> Any:
         """Plain data with each secret hidden. Masking its JSON text instead could cut into a number or an escape."""
-        if type(data) is str:
+        if isinstance(data, str):
             if (masked := self._settings.get((name, data))) is None:
                 masked = self._settings[name, data] = self._setting(name, data)
             return masked
-        if type(data) is dict:
+        if isinstance(data, dict):
             children = (self.data(child, child_name) for child_name, child in named_children(data, name))
             return {self.data(key, "name"): child for key, child in zip(data, children, strict=True)}
-        if type(data) is list:
-            return [self.data(child, child_name) for child_name, child in named_children(data, name)]
+        if isinstance(data, (list, tuple)):
+            return [self.data(child, child_name) for child_name, child in named_children(list(data), name)]
         is_number = type(data) is int and not is_identifier(name)
         return MASK if is_number and len(str(data)) >= SHORTEST and str(data) in self.secrets else data
 
