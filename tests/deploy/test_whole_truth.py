@@ -128,7 +128,7 @@ def test_a_saved_plan_covers_files_and_wheels(shop, workspace, change):
         "deploy --no-package",
         "plan --requirements-file requirements.txt",
         "validate --deployment-file conf/deployment.yml",
-        "validate --all-targets --jinja-variables-file vars.yml",
+        "summary --jinja-variables-file vars.yml",
         "validate --workflows etl",
         "deploy --user someone@example.com",
         "deploy -- -t prd",
