@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.checkouts import OFFICIAL_CLI, STATE, actions_in, job, pipeline, remote_state
-from support.commands import write_files
+from support.commands import dabwright, write_files
 from support.resource_samples import SAMPLES
 
 TOKEN = "dapi" + "5eed0123456789ab" * 2
@@ -174,3 +174,16 @@ def test_a_sensitive_variable_outside_a_field_for_secrets_is_an_error(shop, use)
     result = shop("validate", "--offline", "-o", "json")
     assert (result.status, "[sensitive-variable]" in result.stderr) == (1, True)
     assert "planted" not in result.stdout + result.stderr
+
+
+def test_the_excerpt_of_a_broken_file_has_no_secret(tmp_path):
+    write_files(tmp_path, {"databricks.yml": "definitions:\n  DB_PASSWORD: planted-1\n   oops: 1\n"})
+    shown = dabwright(tmp_path, "validate").stderr
+    assert "DB_PASSWORD: [redacted]" in shown
+    assert "planted" not in shown
+
+
+def test_the_name_of_a_secret_or_a_credential_is_no_secret(shop):
+    tags = {"secret_key": "db-password", "storage_credential": "lake_reader", "private_key": "/Volumes/a/b/c/k.pem"}
+    shop.resources["jobs"]["etl"]["tags"] = tags
+    assert shop("validate", "-o", "json").ok.json["resources"]["jobs"]["etl"]["tags"] == tags

@@ -81,7 +81,7 @@ class Terminal(Console):
         if shown:
             from dabwright.reports.diagnostic_text import DiagnosticText, grouped
 
-            text = DiagnosticText(self.root, _painted if _has_colour(sys.stderr) else unpainted, self.mask)
+            text = DiagnosticText(self.root, _painted if _has_colour(sys.stderr) else unpainted, self._masker().line)
             self._write_masked(sys.stderr, self.mask("".join(text.render(found) + "\n" for found in grouped(shown))))
 
     @contextmanager

@@ -50,6 +50,13 @@ class Masker:
     def text(self, text: str) -> str:
         return _hide_parts(masked := self.replace(text, lambda _: MASK), plain_secrets(masked))
 
+    def line(self, line: str) -> str:
+        """A line of a file that may not have been read, so that its secrets are not known."""
+        setting = re.fullmatch(r"""[\s-]*["']?([\w.-]+)["']?: +["']?([^\s"'{\[|>&*][^"']*)["',]*\s*""", line)
+        if setting and secret_parts(setting[1], setting[2]) == [setting[2]]:
+            line = line[: setting.start(2)] + MASK + line[setting.end(2) :]
+        return self.text(line)
+
     def data(self, data: Any, name: str = "") -> Any:
         """Plain data with each secret hidden. Masking its JSON text instead could cut into a number or an escape."""
         if isinstance(data, str):

@@ -21,6 +21,7 @@ _LAST_WORDS = ("token", "secret", "password", "passwd", "passphrase", "apikey", 
 _LAST_PARTS = ("_pat", "_pwd", "_pass", "_sas", "connection_string", "secret_value", "token_value", WRITE_ONLY)
 _KEYS = ("api", "access", "private", "secret", "account", "storage", "encryption", "analytics_primary")
 _ENDINGS = (*_LAST_WORDS, *_LAST_PARTS, *(f"{kind}{joint}key" for kind in _KEYS for joint in ("_", "")))
+_NAMES_OF_THINGS = ("_storage_credential", "_service_credential", "_servicecredential", "_idempotency_token")
 # Storage settings carry the telling word in the middle, as in fs.azure.account.key.ACCOUNT.dfs.core.windows.net.
 _STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.(?!provider)|$)"
 _HARMLESS = r"(?is)true|false|none|null|unset|default|\d{1,5}|\{\{[^{}]*\}\}|(org|com|io)\.[\w.]+|\[redacted.*"
@@ -43,8 +44,9 @@ _IN_SETTING = rf"""(?i)(?:{_WORD}=|--[\w-]{{0,30}}?{_WORD} (?!-)|\bbearer )["']?
 
 @lru_cache(maxsize=4096)
 def names_secret(name: str) -> bool:
-    if f"_{name}".lower().replace("-", "_").replace(".", "_").endswith(_ENDINGS):
-        return name not in ("PWD", "idempotency_token")
+    words = f"_{name}".lower().replace("-", "_").replace(".", "_")
+    if words.endswith(_ENDINGS):
+        return name != "PWD" and not words.endswith(_NAMES_OF_THINGS)
     return "fs." in name and re.search(_STORAGE_SECRET, name) is not None
 
 
@@ -54,7 +56,9 @@ def secret_parts(name: str, value: str) -> list[str]:
         # GOOGLE_APPLICATION_CREDENTIALS and the like hold paths.
         is_path = value.startswith(_FOLDERS) or (name.upper().endswith("CREDENTIALS") and value.endswith(".json"))
         is_reference = SECRET_START in value.lower() or value.startswith("${")
-        if value and not (is_path or is_reference or re.fullmatch(_HARMLESS, value)):
+        # Beside a `secret_scope`, a `secret_key` says which secret to read.
+        is_key_in_scope = name.lower().endswith("secret_key") and re.fullmatch(r"[a-z]+([-_.][a-z]+)+", value)
+        if value and not (is_path or is_reference or is_key_in_scope or re.fullmatch(_HARMLESS, value)):
             return [value]
     if len(value) < SHORTEST:
         return []
