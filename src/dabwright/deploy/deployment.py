@@ -41,9 +41,6 @@ class Deployment:
         self.namesakes = Namesakes(self.handlers)
         self.marks = Marks(bundle, client)
         self.adoption = bundle.adoption or Adoption()
-        if bundle.options.workflows and not self.adoption.keep_absent:
-            hint = "in a bundle, `deploy --select KEY` deploys some resources. To delete one, remove it and deploy."
-            raise failure("usage", "workflows can be named only in a dbx project", hint=hint)
         self.user: str = bundle.facts.current_user()["userName"]
         self._store: StateStore | None = None
         self._opening = threading.Lock()

@@ -12,7 +12,7 @@ from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import Type, type_named
-from dabwright.model.secrets import holds_secret
+from dabwright.model.secrets import flag_of, holds_secret
 from dabwright.model.tree import KeyPath
 
 _SET_BY_DEPLOY = ("id", "format", "deployment", "edit_mode")
@@ -91,7 +91,7 @@ def _flag_of(word: object, before: object) -> str:
     """On a command line, the flag whose value a word is or holds."""
     if isinstance(word, str) and word.startswith("--"):
         return word.partition("=")[0] if "=" in word else ""
-    return before if isinstance(before, str) and before.startswith("--") and "=" not in before else ""
+    return flag_of(word, before)
 
 
 def _rank(name: str) -> int:
