@@ -14,6 +14,7 @@ from dabwright.client.credentials import normalize_host
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle, Options
 from dabwright.model.diagnostics import NOT_CHECKED, DabwrightError, diagnose, failure
+from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
 from dabwright.resolve import steps
 from dabwright.resolve.discovery import find_root, is_dbx_project
@@ -91,7 +92,7 @@ class Project:
     ) -> None:
         self.directory = directory
         self.options = _options(flags)
-        self.environment = dict(os.environ if environment is None else environment)
+        self.environment: dict[str, str] = EnvironmentVariables(os.environ if environment is None else environment)
         self.console = console or Console()
         self._opened = ExitStack()
         self._connection = Connection(self.options, self.environment, self.console, self._opened)

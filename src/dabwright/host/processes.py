@@ -14,8 +14,7 @@ from dabwright.host.console import Console
 from dabwright.host.shells import find_shell
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Place, failure
-from dabwright.model.environment import RESTRICTION as RESTRICTION
-from dabwright.model.environment import EnvironmentVariables, is_restricted
+from dabwright.model.environment import RESTRICTION, EnvironmentVariables, is_restricted
 
 _LINES_KEPT = 20
 _NOT_FOUND = (127, 9009)  # The exit status of a POSIX shell, and of cmd, for an unknown command.

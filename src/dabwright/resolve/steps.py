@@ -14,9 +14,11 @@ from dabwright.checks import official
 from dabwright.checks.preflight import check_ids, run_preflight
 from dabwright.client.offline import OfflineFacts
 from dabwright.dbx import migrated
+from dabwright.host.confinement import confined
 from dabwright.host.console import Console
-from dabwright.host.processes import RESTRICTION, run_hook
+from dabwright.host.processes import run_hook
 from dabwright.model.bundle import Bundle, LoadBundle, Options
+from dabwright.model.environment import RESTRICTION
 from dabwright.model.facts import Facts
 from dabwright.model.tree import Resource
 from dabwright.policies.steps import apply_policies
@@ -215,10 +217,11 @@ def resolve_neighbour(directory: Path, target: str | None, user: str | None = No
 
 
 def _run(bundle: Bundle, stages: Iterator[Stage]) -> None:
-    while not bundle.failed and (stage := next(stages, None)):
-        for step in stage:
-            with bundle.recording_errors():
-                step(bundle)
+    with confined(bundle):
+        while not bundle.failed and (stage := next(stages, None)):
+            for step in stage:
+                with bundle.recording_errors():
+                    step(bundle)
 
 
 def _in_turn(*steps: ResourceStep) -> ResourceStep:
