@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from support.checkouts import ROOT, changes_made, job
+from support.checkouts import OFFICIAL_CLI, ROOT, changes_made, job
 from support.commands import dabwright, write_files
 from support.local_jobs import wheel
 
@@ -69,8 +69,9 @@ def test_the_log_names_the_drift_that_it_undoes(shop, workspace):
     workspace.client.post("/api/2.2/jobs/update", {"job_id": ids["etl"], "new_settings": {"max_concurrent_runs": 5}})
     workspace.client.post("/api/2.2/jobs/delete", {"job_id": ids["gone"]})
     workspace.files.write(f"{ROOT}/files/app/app.py", b"print('a fix made by hand')")
-    changes = shop("plan", "-o", "json").json["plan"]["resources.jobs.etl"]["changes"]
-    assert changes["max_concurrent_runs"]["reason"] == "drift"
+    plan = shop("plan", "-o", "json").json
+    assert plan["restored_files"] == ["app/app.py"]
+    assert plan["plan"]["resources.jobs.etl"]["changes"]["max_concurrent_runs"]["reason"] == "drift"
     log = shop("deploy", "-q").ok.stderr
     assert "Undoing drift in jobs.etl: max_concurrent_runs is 5, and becomes 1" in log
     assert "Undoing drift in jobs.gone: it was deleted in the workspace" in log
@@ -169,3 +170,18 @@ def test_sync_obeys_the_branch_also_after_it_has_started(shop, workspace):
     with Project(shop.root, console=Listening()) as project:
         project.watch(interval=0.01, stop=stop, events=SwitchesBranch())
     assert found == ["git-branch"]
+
+
+@pytest.mark.skipif(not OFFICIAL_CLI, reason="needs the official CLI")
+def test_the_official_cli_deploys_a_plan_with_waivers_drift_and_lost_access(shop, workspace, tmp_path):
+    standards = {"timed": {"for": "jobs", "path": "timeout_seconds", "required": True}}
+    waivers = [{"standard": "timed", "resources": ["jobs.etl"], "reason": "It streams"}]
+    write_files(shop.root, {"dabwright.yml": {"version": 1, "standards": standards, "waivers": waivers}})
+    shop.resources["jobs"]["etl"]["permissions"] = [{"group_name": "ops", "level": "CAN_VIEW"}]
+    assert shop("deploy").ok
+    id = shop.ids()["etl"]
+    give(workspace, f"jobs/{id}", support="CAN_MANAGE_RUN")
+    workspace.client.post("/api/2.2/jobs/update", {"job_id": id, "new_settings": {"max_concurrent_runs": 5}})
+    write_files(tmp_path, {"plan.json": shop("plan", "-o", "json").ok.json})
+    assert shop.official("deploy", "--plan", tmp_path / "plan.json").ok
+    assert shop.actions() == {}

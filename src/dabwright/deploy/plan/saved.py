@@ -21,7 +21,16 @@ from dabwright.model.stored import StoredFormat
 from dabwright.sync.uploads import Contents
 
 _FORMAT = StoredFormat(2, "plan-file", "write one with `dabwright plan -o json`.", field="plan_version")
-_FIELDS = {"plan_version", "cli_version", "lineage", "serial", "not_selected", "plan", "lost_folder_access"}
+_FIELDS = {
+    "plan_version",
+    "cli_version",
+    "lineage",
+    "serial",
+    "not_selected",
+    "plan",
+    "lost_folder_access",
+    "restored_files",
+}
 # The format has no place for these, so they are written as changes to fields of these names.
 _MOVED, _ADOPTED = "__key__", "__id__"
 _LOST_ACCESS, _WAIVERS = "__lost_access__", "__waivers__"
@@ -33,7 +42,7 @@ _MOST_SHOWN = 10
 def plan_as_json(plan: Plan) -> JsonObject:
     steps = {key.stored: step for key, step in _steps(plan).items()}
     header: JsonObject = {"lineage": plan.lineage, "serial": plan.serial, "not_selected": plan.not_selected}
-    header["lost_folder_access"] = _folder_losses(plan)
+    header |= {"lost_folder_access": _folder_losses(plan), "restored_files": list(plan.restored_files)}
     for waiver in plan.waivers:
         for step in (steps[stored] for name in waiver.resources if (stored := f"resources.{name}") in steps):
             note = step.setdefault("changes", {}).setdefault(
