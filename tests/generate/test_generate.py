@@ -166,3 +166,11 @@ def test_secrets_in_parameters_arguments_and_storage_settings_are_withheld(tmp_p
     assert "planted" not in text + result.stdout + result.stderr
     parameters = yaml.safe_load(text)["resources"]["jobs"]["j"]["tasks"][0]["spark_python_task"]["parameters"]
     assert parameters == ["--token", "${var.j_token}", "${var.j_api_key}", *kept]
+
+
+def test_code_with_a_token_is_downloaded_only_by_force(tmp_path, workspace):
+    put(workspace, {"load.py": f"{NOTEBOOK}token = 'dapi{'0123456789abcdef' * 2}'\n"})
+    root, job_id = write_bundle(tmp_path, INCLUDE), create_job(workspace, tasks=[notebook_task("a", f"{TEAM}/load")])
+    assert "src/load.py would hold a token" in generate(root, job_id).stderr
+    assert written(root, ".") == ["databricks.yml"]
+    assert generate(root, job_id, "--force").ok

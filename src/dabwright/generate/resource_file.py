@@ -19,7 +19,9 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, diagnose, failure
 from dabwright.model.identity import as_identifier
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.secrets import issued_secrets
 from dabwright.model.tree import Node, Resource
+from dabwright.model.wording import listed
 from dabwright.resolve.discovery import root_file
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.sources.yaml_writer import dump_yaml
@@ -63,12 +65,25 @@ def generate(
     resource = Resource(type, key, Node.of(tidied.settings))
     sources = Sources(client, resource, python_files)
     files = sources.place(source_dir, config_dir)
+    if not force:
+        _refuse_tokens(files, bundle.root)
     variables = {name: {"description": f"A secret that {key} held as plain text."} for name in tidied.secrets}
     document = {**({"variables": variables} if variables else {}), "resources": {type: {key: resource.node.plain()}}}
     _write({**files, config_file: dump_yaml(document).encode()}, force, bundle.root, console)
     _warn(settings, tidied, sources, console)
     is_included = _check_included(bundle, config_file, console)
     return Generated(key, config_file, tidied.secrets, is_included)
+
+
+def _refuse_tokens(files: Mapping[Path, bytes], root: Path) -> None:
+    """A setting can become a variable, but code cannot be rewritten, and the next commit would publish it."""
+    holding = [file for file, content in files.items() if issued_secrets(content.decode(errors="replace"))]
+    if holding:
+        names = listed(relative_path(file, root) for file in holding)
+        hint = (
+            "revoke it, and read its replacement with dbutils.secrets.get. To download the code as it is, pass --force."
+        )
+        raise failure("credential-file", f"{names} would hold a token or a private key", hint=hint)
 
 
 def _read(client: Client, kind: str, id: str) -> JsonObject:
