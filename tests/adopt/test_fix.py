@@ -12,6 +12,7 @@ from dabwright.policies.runtimes import oldest_supported
 TASK = "tasks: [{task_key: go, condition_task: {op: EQUAL_TO, left: a, right: a}}]"
 TEAM = "for: jobs, path: tags.team, fixed: data"
 VARIABLE = "variables: {team: {default: ops}}\n"
+OVERRIDDEN = "targets: {a: {resources: {jobs: {etl: {tags: {team: ops}}}}}, b: {}}\n"
 
 
 def job(*fields):
@@ -33,6 +34,19 @@ def fixed(root, text, *flags, standard=""):
         (job("tags: {team: ops}"), "for: jobs, path: tags.team, allow: [data]", "ops", "data"),
         (job("tags: {team: ops}"), "for: jobs, path: tags.team, fixed: '${bundle.name}'", "ops", '"${bundle.name}"'),
         (job("tags: {team: '${var.team}'}") + VARIABLE, TEAM, "ops", "data"),
+        (
+            job("tags: {team: '${var.t}'}") + "variables: {t: {default: '${bundle.name}'}}\n",
+            TEAM,
+            "${bundle.name}",
+            "data",
+        ),
+        (job("tags: {team: ops}") + OVERRIDDEN, TEAM, "ops", "data"),
+        (
+            job("tags: {team: '${var.team}'}") + VARIABLE + "targets: {a: {variables: {team: ops}}, b: {}}\n",
+            TEAM,
+            "ops",
+            "data",
+        ),
         (job("timeout_secnds: 5"), "", "secnds", "seconds"),
         (job("maxConcurrentRuns: 5"), "", "maxConcurrentRuns", "max_concurrent_runs"),
         (job("tags: {version: 3.10}"), "", "3.10", '"3.10"'),
@@ -44,7 +58,7 @@ def fixed(root, text, *flags, standard=""):
 def test_one_right_answer(tmp_path, text, standard, old, new):
     assert fixed(tmp_path, text, "--dry-run", standard=standard)[0] == text
     assert fixed(tmp_path, text, standard=standard)[0] == text.replace(old, new)
-    assert command(tmp_path, "validate", "--strict").ok
+    assert command(tmp_path, "validate", "--strict", "--all-targets").ok
 
 
 def test_served_models_become_entities(tmp_path):

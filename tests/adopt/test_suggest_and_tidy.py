@@ -226,3 +226,15 @@ def test_a_file_that_is_saved_during_the_question_is_not_overwritten(tmp_path):
     ):
         dabwright.tidy(dabwright.Selection(project))
     assert "61" in (tmp_path / "databricks.yml").read_text("utf-8")
+
+
+def test_a_written_password_is_neither_proposed_nor_shown(tmp_path):
+    cluster = "job_clusters: [{job_cluster_key: c, new_cluster: {spark_env_vars: {DB_PASSWORD: '%s'}}}]"
+    values = ["{{secrets/db/password}}"] * 5 + ["hunter2hunter2"]
+    write_bundle(tmp_path, jobs(*(f"tags: {{a: b}}; {cluster % it}" for it in values)))
+    shown = standards(tmp_path, "suggest", "--write").ok.stdout + standards(tmp_path, "tidy", "--dry-run").ok.stdout
+    assert "DB_PASSWORD" in shown and "hunter2" not in shown
+
+    (tmp_path / "dabwright.yml").unlink()
+    write_bundle(tmp_path, jobs(*[cluster % values[-1]] * 5))
+    assert standards(tmp_path, "suggest", "-o", "json").ok.json["standards"] == []

@@ -167,3 +167,8 @@ def test_one_new_scalar_changes_nothing_but_the_old_one():
         data = {"first": random_data(rng, 3), "it": [random_data(rng, 2), "OLD"], "last": random_data(rng, 2)}
         text, is_json = random_text(rng, data)
         assert edited(text, ("set", "it 1", "NEW"), is_json=is_json) == text.replace("OLD", "NEW"), seed
+
+
+@pytest.mark.parametrize("before", ["a: 1\n", "a: 1\nlist:\n", "a: 1\nlist: []\n"])
+def test_appending_creates_the_list(before):
+    assert edited(before, ("append", "list", "x"), ("append", "list", "y")) == "a: 1\nlist:\n  - x\n  - y\n"

@@ -38,6 +38,8 @@ def test_many_findings_of_one_standard_are_counted(repository):
     assert "a/databricks.yml:8  jobs.j1: tags.owner is not set" in result.stderr and "and 19 more" in result.stderr
     assert dabwright(repository, *words, "--expand").stderr.count("Error:") == 30
 
+    assert "(1 of 5 in 1 file)" in unwrapped(dabwright(repository / "a", "deploy", "--local").stderr)
+
     comment = dabwright(repository, *words, "-o", "markdown").stdout
     assert "**30 in 6 files**" in comment and comment.count("Hint:") == 1 and "- and 4 more" in comment
     assert len(dabwright(repository, *words, "-o", "sarif").json["runs"][0]["results"]) == 30

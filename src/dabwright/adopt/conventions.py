@@ -95,6 +95,8 @@ class Survey:
             if (*field[:2], True) in covered:
                 continue
             sightings = [it for bundle in bundles for it in by_bundle.get(bundle.root, ())]
+            if len(bundles) > 1 and len({it.bundle.root for it in sightings}) < 2:
+                continue  # It is that one bundle's own.
             defaults = list(_defaults(field, [it for it in sightings if it.node is None or is_written(it.node)]))
             yield from defaults
             if not defaults and field.kind == "tag" and (*field[:2], False) not in covered:

@@ -91,7 +91,9 @@ def _judge(bench: Workbench, trial: Trial, fixes: list[_Fix]) -> dict[_Fix, str]
         enclosing = [node.key_location for depth in range(len(path)) if (node := bundle.config.get(*path[:depth]))]
         spots = _spots(bench.edits, [*lines_behind(before), *filter(None, enclosing)])
         causes = [values[spot] for spot in spots if spot in values]
-        for cause in (it for it in causes if not it.is_meant(bundle, path)):
+        if any(it.is_meant(bundle, path) for it in causes):
+            continue
+        for cause in causes:
             is_shared = cause.repair.spot.is_in_variable or any(target is bundle for target, _ in cause.wanted)
             if not (is_shared and cause.unsafe):
                 advice = _WITH_UNSAFE if is_shared else "Override it in the targets that break the standard"

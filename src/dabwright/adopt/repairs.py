@@ -19,6 +19,7 @@ from dabwright.model.diagnostics import Diagnostic
 from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.origins import Location
 from dabwright.model.outcomes import StandardOutcome, Touch
+from dabwright.model.references import variable_in
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.rule import as_version, holds, spelled
 from dabwright.model.schema import type_at
@@ -140,10 +141,17 @@ def _standard(outcome: StandardOutcome, touch: Touch, found: Diagnostic, edits: 
     for path, part, value in _wrong_parts(touch.path, node, wanted) if wanted else ():
         # A reference is mended where its variable is set, unless the rule itself asks for a reference.
         is_literal = before_interpolation(value) == value.plain()
-        spot = edits.spot_of(part.definition if is_literal and part.template and "${var." in part.template else part)
+        spot = edits.spot_of(_through_variables(part) if is_literal else part)
         variable = f", by {part.via[0].text}," if part.via and spot.is_in_variable else ""
         title = f"set {format_path(path[3:][-2:] or path)}{variable} to {spelled(before_interpolation(value))}"
         yield Repair(found, title, spot, before_interpolation(value), (), path, risk or _recreation(path))
+
+
+def _through_variables(node: Node) -> Node:
+    """Unlike `definition`, it stops at a reference to anything else, such as the bundle's name."""
+    while node.via and node.via[0].whole and variable_in(node.via[0].text):
+        node = node.via[0].target
+    return node
 
 
 def _wrong_parts(path: KeyPath, node: Node, wanted: Node) -> Iterator[tuple[KeyPath, Node, Node]]:

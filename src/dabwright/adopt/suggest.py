@@ -22,8 +22,10 @@ from dabwright.model.diagnostics import WARNING
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Location
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.secrets import MASK
 from dabwright.model.wording import counted
 from dabwright.policies.places import is_built_in
+from dabwright.standards.findings import shows_secret
 from dabwright.standards.steps import SETTINGS_FILE_NAMES
 from dabwright.standards.subjects import is_empty
 
@@ -196,6 +198,7 @@ def _suggestion(proposal: _Proposal, fills: list[Fill]) -> Suggestion:
         names = [it.bundle.target for it in (first, *rest)]
         targets = names if len(names) < len(first.bundle.targets) else []
         value = before_interpolation(first.node) if first.node else None
+        value = MASK if shows_secret(first.node, str(first.path[-1]).replace(".", "_")) else value
         strays.append(Stray(first.name, first.location, value, targets, effect, first.misspelt_key))
     noun = convention.field.noun or convention.field.scope.removesuffix("s").replace("_", " ")
     support = (convention.holders, convention.population, noun)

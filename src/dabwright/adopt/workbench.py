@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -157,13 +158,14 @@ class Workbench:
     def _trials(self, changes: list[FileChange]) -> list[Trial]:
         """After the first round, a bundle is resolved again only if its part of the edits has changed."""
         trials: list[Trial] = []
+        named = [(str(change.file), change) for change in changes]
         with reading_drafts({change.file: change.after for change in changes}):
             for folder, targets in self.bundles.items():
-                own, read = folder.resolve(), {file.resolve() for file in targets[0].files}
+                own, read = f"{folder.resolve()}{os.sep}", {os.path.realpath(file) for file in targets[0].files}
                 part = [
                     it
-                    for it in changes
-                    if it.file in read or own in it.file.parents or it.file.name in SETTINGS_FILE_NAMES
+                    for name, it in named
+                    if name in read or name.startswith(own) or name.endswith(SETTINGS_FILE_NAMES)
                 ]
                 if folder not in self._tried or self._tried[folder][0] != part:
                     self._tried[folder] = part, self._resolve(folder) if changes else targets

@@ -7,7 +7,6 @@ from dabwright.api.selection import Selection
 from dabwright.cli.flags import add_bundle_flags, add_selection_flags, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.reports import diff_text
-from dabwright.reports.folding import folded
 
 EXAMPLE = "dabwright diff --base origin/main -t prd -o markdown"
 EXIT_DIFFERENT = 3
@@ -28,7 +27,7 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         selection = Selection(project, args.all_targets, args.recursive)
         terminal.root = selection.start
         found = diff(selection, base=args.base, head=args.head, base_target=args.base_target)
-    terminal.show_all(folded(found.errors, selection.start))
+    terminal.show_all(found.errors)
     if args.output == "json":
         terminal.out_json(diff_text.as_json(found))
     elif args.output == "markdown":

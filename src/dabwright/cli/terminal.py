@@ -79,10 +79,13 @@ class Terminal(Console):
     def show_all(self, diagnostics: Iterable[Diagnostic]) -> None:
         shown = [found for found in diagnostics if self.quiet < 2 or found.severity in ("error", "warning")]
         if shown:
-            from dabwright.reports.diagnostic_text import DiagnosticText, grouped
+            from dabwright.reports.diagnostic_text import DiagnosticText
+            from dabwright.reports.folding import folded
 
             text = DiagnosticText(self.root, _painted if _has_colour(sys.stderr) else unpainted, self._masker().line)
-            self._write_masked(sys.stderr, self.mask("".join(text.render(found) + "\n" for found in grouped(shown))))
+            self._write_masked(
+                sys.stderr, self.mask("".join(text.render(found) + "\n" for found in folded(shown, self.root)))
+            )
 
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[], None]]:

@@ -38,11 +38,15 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
 
 
 def _show(diagnostics: list[Diagnostic], root: Path, args: argparse.Namespace, terminal: Terminal) -> None:
-    if len(diagnostics) > 1 and not args.expand:
+    if diagnostics:
+        from dabwright.reports.diagnostic_text import grouped
         from dabwright.reports.folding import folded
 
-        diagnostics = list(folded(diagnostics, root))
-    terminal.show_all(diagnostics)
+        if args.expand:
+            for found in grouped(diagnostics):
+                terminal.show(found)
+        else:
+            terminal.show_all(folded(diagnostics, root, checks_too=True))
 
 
 def _validate_all(selection: Selection, terminal: Terminal) -> list[Validation]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from dabwright.editing.yaml_editor import LeftAlone, YamlEditor
 from dabwright.host.files import relative_path, write_atomically
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.model.origins import Location, Source
+from dabwright.model.secrets import holds_secret, mask
 from dabwright.model.tree import KeyPath, Node
 
 _EDITABLE = (".yml", ".yaml", ".json")
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)
 
 
 class NotEditable(DabwrightError):
@@ -39,12 +42,14 @@ class FileChange(NamedTuple):
     file: Path
     before: str | None  # None for a new file.
     after: str
+    secrets: tuple[str, ...] = ()  # Written in the file, and perhaps beside an edit.
 
     def diff(self, root: Path) -> Iterator[str]:
         """The lines of a unified diff."""
         name = relative_path(self.file, root.resolve())
         old, new = (text.removeprefix("\ufeff").splitlines() for text in (self.before or "", self.after))
-        return unified_diff(old, new, "/dev/null" if self.before is None else name, name, n=2, lineterm="")
+        lines = unified_diff(old, new, "/dev/null" if self.before is None else name, name, n=2, lineterm="")
+        return (mask(line, self.secrets) for line in lines)
 
 
 class FileEdits:
@@ -75,7 +80,10 @@ class FileEdits:
             raise LeftAlone(f"it is set by {node.set_by}")
         if type(mark.name) is not Source:
             raise LeftAlone("it is written by a template")
-        return self.spot_at(mark.name.locate(mark.line, mark.column), is_key=node.key_mark is not None)
+        spot = self.spot_at(mark.name.locate(mark.line, mark.column), is_key=node.key_mark is not None)
+        if node.key_mark is None and not (spot.path and type(spot.path[-1]) is int):
+            raise LeftAlone("it is worked out, and not written anywhere")  # Its mark is only the line responsible.
+        return spot
 
     def spot_at(self, location: Location, *, is_key: bool = False) -> Spot:
         file = self._real_path(location.file)
@@ -100,7 +108,8 @@ class FileEdits:
                     "not-editable", f"{reason}", Location(str(file), 1), hint=hint, kind=NotEditable
                 ) from None
             if text != editor.original:
-                changes.append(FileChange(file, None if file in self._new else editor.original, text))
+                secrets = tuple(value for name, value in editor.named_texts() if _holds_secret(name, value))
+                changes.append(FileChange(file, None if file in self._new else editor.original, text, secrets))
         return changes
 
     def _real_path(self, name: str) -> Path:
@@ -111,7 +120,7 @@ class FileEdits:
 
 def write_changes(changes: list[FileChange]) -> None:
     """If one cannot be written, or the process is interrupted, those before it are put back."""
-    for file, before, _ in changes:
+    for file, before, *_ in changes:
         if (file.read_bytes() if file.exists() else None) != (None if before is None else before.encode()):
             raise failure("file-changed", f"{file} was changed meanwhile", hint="run this again. Nothing was written.")
         if before is not None and not os.access(file, os.W_OK):
@@ -122,7 +131,7 @@ def write_changes(changes: list[FileChange]) -> None:
             started.append(change)
             _write(change.file, change.after)
     except BaseException:
-        for file, before, after in started:
+        for file, before, after, _ in started:
             if file.exists() and file.read_bytes() == after.encode():
                 _write(file, before)
         raise

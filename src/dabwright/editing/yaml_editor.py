@@ -82,6 +82,12 @@ class YamlEditor:
         span, rest = self._nearest(path)
         return None if rest else span.plain()
 
+    def named_texts(self) -> Iterator[tuple[str, str]]:
+        """Each key with text for its value. A variable's default goes by the variable's name."""
+        for span in self._spans.keys.values():
+            if type(span.scalar) is str:
+                yield str(span.parent.step if span.step == "default" and span.parent else span.step), span.scalar
+
     def spelling(self, path: KeyPath) -> str:
         span = self._existing(path)
         return self.original[span.content_start : span.end]

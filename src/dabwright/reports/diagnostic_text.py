@@ -60,7 +60,7 @@ def display_location(location: Location, root: Path | None) -> str:
     return f"{display_path(location.file, root)}:{location.line}:{location.column}"
 
 
-def short_location(location: Location | None, root: Path) -> str:
+def short_location(location: Location | None, root: Path | None) -> str:
     return f"{display_path(location.file, root)}:{location.line}" if location else ""
 
 

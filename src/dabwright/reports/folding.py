@@ -15,22 +15,23 @@ _MOST_ALONE_OF_A_CHECK = 10
 _MOST_ROWS = 10
 
 
-def alike(diagnostics: Iterable[Diagnostic]) -> Iterator[list[Diagnostic]]:
+def alike(diagnostics: Iterable[Diagnostic], *, checks_too: bool = True) -> Iterator[list[Diagnostic]]:
     """Each finding alone, or with all the others of its id if they are many."""
     findings, groups = list(diagnostics), dict[tuple[str, str], list[Diagnostic]]()
     for found in findings:
         groups.setdefault((found.id, found.severity), []).append(found)
     for found in findings:
         same = groups[found.id, found.severity]
-        if len(same) <= (_MOST_ALONE_OF_A_STANDARD if found.id.startswith("standard/") else _MOST_ALONE_OF_A_CHECK):
+        of_a_check = _MOST_ALONE_OF_A_CHECK if checks_too else len(same)
+        if len(same) <= (_MOST_ALONE_OF_A_STANDARD if found.id.startswith("standard/") else of_a_check):
             yield [found]
         elif found is same[0]:
             yield same
 
 
-def folded(diagnostics: Iterable[Diagnostic], root: Path) -> Iterator[Diagnostic]:
+def folded(diagnostics: Iterable[Diagnostic], root: Path | None, *, checks_too: bool = False) -> Iterator[Diagnostic]:
     """For a terminal: the first of many in full, and a line for each of the next few."""
-    for first, *others in alike(grouped(diagnostics)):
+    for first, *others in alike(grouped(diagnostics), checks_too=checks_too):
         if not others:
             yield first
             continue
