@@ -26,6 +26,7 @@ class Echo(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.send_response(200)
+        self.send_header("X-Databricks-Org-Id", "42")
         self.end_headers()
         self.wfile.write(json.dumps({"path": self.path, **self.headers}).encode())
 
@@ -55,6 +56,13 @@ def connect(**environment):
 def test_a_shared_host_is_told_which_workspace(serve):
     client = connect(DATABRICKS_HOST=f"{serve().url}/?o=42", DATABRICKS_TOKEN="t")
     assert client.get("/api/x")["X-Databricks-Workspace-Id"] == "42"
+
+
+def test_a_host_that_is_another_workspace_is_refused(serve):
+    url, me = serve().url, "/api/2.0/preview/scim/v2/Me"
+    assert connect(DATABRICKS_HOST=f"{url}/?o=42", DATABRICKS_TOKEN="t").get(me)
+    with pytest.raises(errors.RequestError, match="is workspace 42, and not 43"):
+        connect(DATABRICKS_HOST=f"{url}/?o=43", DATABRICKS_TOKEN="t").get(me)
 
 
 def test_requests_go_through_the_proxy_with_its_login(serve):

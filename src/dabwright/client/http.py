@@ -219,6 +219,8 @@ class Client:
             if self._log:  # Bodies and headers may hold secrets, so they stay out.
                 self._log(f"{request.method} {target} {status or 'no answer'} {time.monotonic() - entered_at:.3f}s")
         self._has_answered = True
+        if request.path.endswith("/scim/v2/Me"):  # Each command asks this before it changes anything.
+            self._require_configured_workspace(response.headers.get("X-Databricks-Org-Id", ""))
         if status >= 300:
             return self._refused(request, response, headers)
         if _is_page(response) and not re.search(r"(?i)\.html?\b", target):
@@ -228,6 +230,13 @@ class Client:
     def _not_the_api(self, request: _Request) -> errors.RequestError:
         kind = errors.NotTheApi if request.repeatable else errors.OutcomeUnknown
         return kind(f"the answer from {self.host} is not the API's JSON", request=str(request), hint=_IN_THE_WAY)
+
+    def _require_configured_workspace(self, answered: str) -> None:
+        """A host of one workspace ignores the id that we send. An id that is no number names a connection."""
+        configured = self.credentials.settings.get("workspace_id", "")
+        if answered and configured.isdecimal() and configured != answered:
+            hint = "correct or remove workspace_id in the bundle or the profile, or DATABRICKS_WORKSPACE_ID."
+            raise errors.RequestError(f"{self.host} is workspace {answered}, and not {configured}", hint=hint)
 
     def _exchange(self, request: _Request, url: str, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
         content = request.content

@@ -1,1 +1,1 @@
-"""The ways to log in. Each gets a `Transport`, and gives a `Token`. `session` chooses one, and keeps its token."""
+"""The ways to log in. Each gets a `Transport`, and gives a `LoginToken`. `session` chooses one, and keeps its token."""

@@ -11,9 +11,9 @@ from urllib.parse import urlencode, urlsplit
 
 from dabwright.client.credentials import is_on_azure, normalize_host
 from dabwright.client.logins.oauth import github_identity
-from dabwright.client.logins.transport import LoginError, Token, Transport, text_in
+from dabwright.client.logins.transport import LoginError, LoginToken, Transport, text_in
 
-TokenSource = Callable[[Transport, str], Token]  # Takes the resource that the token is for.
+TokenSource = Callable[[Transport, str], LoginToken]  # Takes the resource that the token is for.
 
 INSTANCE_METADATA = "http://169.254.169.254/metadata/identity/oauth2/token"
 _DATABRICKS_APP = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
@@ -35,7 +35,7 @@ def applies(transport: Transport) -> bool:
     return not transport.host or is_on_azure(transport.host) or transport.settings.get("cloud", "").lower() == "azure"
 
 
-def log_in(source: TokenSource, transport: Transport) -> Token:
+def log_in(source: TokenSource, transport: Transport) -> LoginToken:
     if not applies(transport):
         raise LoginError(f"{transport.host} is not on Azure. For a custom domain, set DATABRICKS_CLOUD=azure")
     headers, expires = source(transport, _DATABRICKS_APP)
@@ -47,7 +47,7 @@ def log_in(source: TokenSource, transport: Transport) -> Token:
         management = source(transport, f"https://{_endpoints(transport).service_management}/")
         headers["X-Databricks-Azure-SP-Management-Token"] = management.headers["Authorization"].removeprefix("Bearer ")
         expires = min(expires, management.expires)
-    return Token(headers, expires)
+    return LoginToken(headers, expires)
 
 
 def workspace_host(source: TokenSource, transport: Transport) -> str:
@@ -57,11 +57,11 @@ def workspace_host(source: TokenSource, transport: Transport) -> str:
     return normalize_host(text_in(workspace.get("properties") or {}, "workspaceUrl"))
 
 
-def client_secret(transport: Transport, resource: str) -> Token:
+def client_secret(transport: Transport, resource: str) -> LoginToken:
     return _from_entra(transport, resource, {"client_secret": transport.setting("azure_client_secret")})
 
 
-def github_job(transport: Transport, resource: str) -> Token:
+def github_job(transport: Transport, resource: str) -> LoginToken:
     proof = {
         "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
         "client_assertion": transport.secret(github_identity(transport, "api://AzureADTokenExchange")),
@@ -69,14 +69,14 @@ def github_job(transport: Transport, resource: str) -> Token:
     return _from_entra(transport, resource, proof)
 
 
-def managed_identity(transport: Transport, resource: str) -> Token:
+def managed_identity(transport: Transport, resource: str) -> LoginToken:
     query = {"api-version": "2018-02-01", "resource": resource}
     if client_id := transport.settings.get("azure_client_id"):
         query["client_id"] = client_id
-    return Token.of(transport.ask(f"{INSTANCE_METADATA}?{urlencode(query)}", {"Metadata": "true"}))
+    return LoginToken.of(transport.ask(f"{INSTANCE_METADATA}?{urlencode(query)}", {"Metadata": "true"}))
 
 
-def azure_cli(transport: Transport, resource: str) -> Token:
+def azure_cli(transport: Transport, resource: str) -> LoginToken:
     command = ["account", "get-access-token", "--resource", resource, "--output", "json"]
     # `az` takes only one of the two, and neither when its own login is a managed identity.
     choices = [["--subscription", resource_id.split("/")[2]]] if (resource_id := _resource_id(transport)) else []
@@ -90,15 +90,15 @@ def azure_cli(transport: Transport, resource: str) -> Token:
         else:
             # Older releases give only expiresOn, in local time.
             expires = answer.get("expires_on") or datetime.fromisoformat(text_in(answer, "expiresOn")).timestamp()
-            return Token.of({"access_token": answer.get("accessToken"), "expires_on": expires})
+            return LoginToken.of({"access_token": answer.get("accessToken"), "expires_on": expires})
     raise errors[0]
 
 
-def _from_entra(transport: Transport, resource: str, proof: Mapping[str, str]) -> Token:
+def _from_entra(transport: Transport, resource: str, proof: Mapping[str, str]) -> LoginToken:
     form = {"grant_type": "client_credentials", "client_id": transport.setting("azure_client_id"), "resource": resource}
     tenant = _tenant(transport) or transport.setting("azure_tenant_id")
     url = f"https://{_endpoints(transport).login}/{tenant}/oauth2/token"
-    return Token.of(transport.ask(url, form={**form, **proof}))
+    return LoginToken.of(transport.ask(url, form={**form, **proof}))
 
 
 def _tenant(transport: Transport) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 from dabwright.client.credentials import LOGIN_VARIABLES, ci_system
 from dabwright.client.logins import azure, oauth
-from dabwright.client.logins.transport import LoginError, Token, Transport
+from dabwright.client.logins.transport import LoginError, LoginToken, Transport
 from dabwright.model.diagnostics import did_you_mean
 
 AZURE_SOURCES: dict[str, azure.TokenSource] = {
@@ -19,13 +19,13 @@ AZURE_SOURCES: dict[str, azure.TokenSource] = {
 _THROUGH_SDK = ("google-credentials", "google-id", "external-browser", "runtime", "runtime-oauth", "model-serving")
 
 
-def _through_sdk(method: str, transport: Transport) -> Token:
+def _through_sdk(method: str, transport: Transport) -> LoginToken:
     from dabwright.client.logins import sdk
 
     return sdk.log_in(method, transport)
 
 
-METHODS: dict[str, Callable[[Transport], Token]] = {
+METHODS: dict[str, Callable[[Transport], LoginToken]] = {
     "pat": oauth.personal_token,
     "basic": oauth.password,
     "oauth-m2m": oauth.client_secret,

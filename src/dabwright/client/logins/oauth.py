@@ -9,31 +9,31 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from dabwright.client.logins.transport import LoginError, Token, Transport, json_object, text_in
+from dabwright.client.logins.transport import LoginError, LoginToken, Transport, json_object, text_in
 from dabwright.client.network import LOOPBACK
 from dabwright.host.files import read_text
 
 IdentitySource = Callable[[Transport, str], str]  # Takes the audience.
 
 
-def personal_token(transport: Transport) -> Token:
+def personal_token(transport: Transport) -> LoginToken:
     token = transport.setting("token")
     if not (token.isascii() and token.isprintable()):
         raise LoginError("the token holds characters that no token has")
-    return Token({"Authorization": f"Bearer {token}"}, math.inf)
+    return LoginToken({"Authorization": f"Bearer {token}"}, math.inf)
 
 
-def password(transport: Transport) -> Token:
-    return Token(_basic(transport, "username", "password"), math.inf)
+def password(transport: Transport) -> LoginToken:
+    return LoginToken(_basic(transport, "username", "password"), math.inf)
 
 
-def client_secret(transport: Transport) -> Token:
+def client_secret(transport: Transport) -> LoginToken:
     login = _basic(transport, "client_id", "client_secret")
     endpoint, _ = _discover(transport)
-    return Token.of(transport.ask(endpoint, login, {"grant_type": "client_credentials", **_scope(transport)}))
+    return LoginToken.of(transport.ask(endpoint, login, {"grant_type": "client_credentials", **_scope(transport)}))
 
 
-def federated(identity: IdentitySource, transport: Transport) -> Token:
+def federated(identity: IdentitySource, transport: Transport) -> LoginToken:
     """RFC 8693. With no client id, the account's own federation policy decides."""
     endpoint, audience = _discover(transport)
     form = {
@@ -44,7 +44,7 @@ def federated(identity: IdentitySource, transport: Transport) -> Token:
     }
     if client_id := transport.settings.get("client_id"):
         form["client_id"] = client_id
-    return Token.of(transport.ask(endpoint, form=form))
+    return LoginToken.of(transport.ask(endpoint, form=form))
 
 
 def github_identity(transport: Transport, audience: str) -> str:
@@ -77,21 +77,23 @@ def identity_in_file(transport: Transport, _: str) -> str:
     return token
 
 
-def official_cli(transport: Transport) -> Token:
+def official_cli(transport: Transport) -> LoginToken:
     """The login of `databricks auth login`, wherever that tool keeps it."""
     profile = transport.settings.get("profile")
     choice = ["--profile", profile] if profile else ["--host", transport.host]
     answer = transport.run(transport.settings.get("databricks_cli_path", "databricks"), ["auth", "token", *choice])
     # Its expires_in is the lifetime of the token when that was new.
-    return Token.of(answer)._replace(expires=datetime.fromisoformat(text_in(answer, "expiry")).timestamp())
+    return LoginToken.of(answer)._replace(expires=datetime.fromisoformat(text_in(answer, "expiry")).timestamp())
 
 
-def editor(transport: Transport) -> Token:
+def editor(transport: Transport) -> LoginToken:
     """The login that Databricks' extension for an editor shares with its terminals."""
     url = transport.setting("metadata_service_url")
     if urlsplit(url).hostname not in LOOPBACK:
         raise LoginError("the metadata service must be on this machine")
-    return Token.of(transport.ask(url, {"X-Databricks-Metadata-Version": "1", "X-Databricks-Host": transport.host}))
+    return LoginToken.of(
+        transport.ask(url, {"X-Databricks-Metadata-Version": "1", "X-Databricks-Host": transport.host})
+    )
 
 
 def _discover(transport: Transport) -> tuple[str, str]:

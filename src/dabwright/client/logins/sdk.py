@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from dabwright.client.logins.transport import UNKNOWN_LIFETIME, Token, Transport, json_object, text_in
+from dabwright.client.logins.transport import UNKNOWN_LIFETIME, LoginToken, Transport, json_object, text_in
 from dabwright.client.network import authorities_variable, trusted_context
 
 _PROGRAM = """
@@ -29,14 +29,14 @@ json.dump(headers, sys.stdout)
 """
 
 
-def log_in(method: str, transport: Transport) -> Token:
+def log_in(method: str, transport: Transport) -> LoginToken:
     # The SDK would try an unreachable host for five minutes. Given a method, it tries no other.
     settings = {"retry_timeout_seconds": 10, **transport.settings, "host": transport.host, "auth_type": method}
     settings |= {"profile": None, "config_file": os.devnull}
     with tempfile.TemporaryDirectory() as folder:
         variables = {"REQUESTS_CA_BUNDLE": _authorities_file(transport, Path(folder)), "DATABRICKS_CONFIG_PROFILE": ""}
         headers = transport.run(sys.executable, ["-P", "-c", _PROGRAM], variables, json.dumps(settings))
-    return Token(headers, _expiry(text_in(headers, "Authorization")))
+    return LoginToken(headers, _expiry(text_in(headers, "Authorization")))
 
 
 def _authorities_file(transport: Transport, folder: Path) -> str:

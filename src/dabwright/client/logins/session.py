@@ -14,7 +14,7 @@ from dabwright.client.credentials import Credentials
 from dabwright.client.errors import CredentialsRefused, RequestError
 from dabwright.client.logins import azure
 from dabwright.client.logins.methods import AZURE_SOURCES, METHODS, candidates
-from dabwright.client.logins.transport import LoginError, Token, Transport
+from dabwright.client.logins.transport import LoginError, LoginToken, Transport
 
 _Result = TypeVar("_Result")
 _Pairs = frozenset[tuple[str, str]]
@@ -31,7 +31,7 @@ class Session:
         self._environment = environment
         self._lock = threading.Lock()
         self._method = ""  # The one that worked. A renewal by another could change who deploys.
-        self._token = Token({}, 0)
+        self._token = LoginToken({}, 0)
         self._fetched_at = self._renew_at = 0.0
         self._failure: RequestError | None = None
 
@@ -52,7 +52,7 @@ class Session:
                 return True
             if self._token.expires == math.inf or time.time() < self._fetched_at + _SETTLING_SECONDS:
                 return False
-            self._token, self._renew_at = Token({}, 0), 0
+            self._token, self._renew_at = LoginToken({}, 0), 0
             return True
 
     def _renew(self) -> None:

@@ -28,12 +28,12 @@ class LoginError(Exception):
     """Why a way to log in did not work."""
 
 
-class Token(NamedTuple):
+class LoginToken(NamedTuple):
     headers: Mapping[str, str]
     expires: float  # In seconds since the epoch.
 
     @classmethod
-    def of(cls, answer: JsonObject) -> Token:
+    def of(cls, answer: JsonObject) -> LoginToken:
         """From an OAuth answer. A lifetime comes before a date, since this machine's clock may be wrong."""
         headers = {"Authorization": f"Bearer {text_in(answer, 'access_token')}"}
         if "expires_in" not in answer and answer.get("expires_on"):
