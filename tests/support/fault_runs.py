@@ -61,6 +61,15 @@ def fault_run(seed, folder):
         return _History(random.Random(seed), folder, workspace).play()
 
 
+class _Log(Console):
+    def __init__(self):
+        self.orphans = set()
+
+    def show(self, diagnostic):
+        if diagnostic.id == "possible-orphan":
+            self.orphans.add(re.search(r"of (\w+)\.\S+ may have left (\S+) behind", diagnostic.summary).groups())
+
+
 class _History:
     def __init__(self, chance, folder, workspace):
         self.chance, self.folder, self.workspace = chance, folder, workspace
@@ -70,6 +79,7 @@ class _History:
         self.troubles = [chance.choice(pool) for _ in range(chance.randint(1, 3))]
         self.types = [it for it in SAMPLES if OFFICIAL_TURN not in self.troubles or it not in _UNKNOWN_TO_OFFICIAL]
         self.markable = [it for it in self.types if can_be_marked(self.handler(it))]
+        self.log = _Log()
         self.fresh = (f"r{number}" for number in count())
         self.names = defaultdict(set)  # All that each type ever had.
 
@@ -87,6 +97,10 @@ class _History:
                 self.edit()
                 self.troubled_deploy(self.shop, trouble)
         self.deploy(self.chance.choice((self.shop, self.shop, self.caught_up(self.colleague))))
+        # Two deploys with no lock can both create what has no mark. That is reported, for a person to delete.
+        for kind, id in self.log.orphans if "race unlocked" in self.troubles else ():
+            if kind not in self.markable and self.handler(kind).read(id):
+                self.handler(kind).delete(id, {})
 
         configured = Counter((kind, self.name(kind, it)) for kind, _, it in self.resources())
         assert self.inventory() == others + configured, self.troubles
@@ -217,7 +231,9 @@ class _History:
         self.call(checkout, "deploy", auto_approve=True, force_lock=True)
 
     def call(self, checkout, method, *arguments, **options):
-        with Project(checkout.write(), environment=self.environment(), ignore=["preflight"]) as project:
+        with Project(
+            checkout.write(), environment=self.environment(), console=self.log, ignore=["preflight"]
+        ) as project:
             return getattr(project, method)(*arguments, **options)
 
     def environment(self):
