@@ -1,6 +1,8 @@
 """Runs seeded histories of troubled deploys against a served workspace. The tests run the first few.
 
 python tools/fault_runs.py [COUNT [FIRST_SEED]]
+
+With DATABRICKS_CLI set to its path, the official CLI takes turns.
 """
 
 import sys
@@ -15,7 +17,7 @@ from support.fault_runs import fault_run
 from dabwright.model.diagnostics import DabwrightError
 
 
-def main(runs=500, first=0):
+def main(runs=1000, first=0):
     troubles, failed = Counter(), 0
     for seed in range(first, first + runs):
         with tempfile.TemporaryDirectory() as folder:

@@ -196,6 +196,14 @@ def test_a_move_overwrites_no_deployment_and_needs_one_to_move(shop, tmp_path):
     assert "resources of its own" in clone("deployment", "move", "--from", ROOT).stderr
 
 
+def test_a_new_root_path_is_not_silent_for_what_has_no_mark(shop, tmp_path):
+    shop.resources = {"clusters": {"it": SAMPLES["clusters"].config}}
+    assert shop("deploy").ok
+    clone = at(shop.clone(tmp_path / "clone"), TEAM)
+    assert f"stays deployed at {ROOT}" in clone("deploy").ok.stderr
+    assert f"stays deployed at {TEAM}" in at(clone, f"{TEAM}2")("plan").ok.stderr
+
+
 def test_a_paused_copy_stays_apart_with_a_warning(shop, tmp_path, workspace):
     shop.resources["jobs"]["etl"].update(SCHEDULE)
     assert shop("deploy").ok

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.handlers.base import Found
@@ -79,6 +79,8 @@ class Ownership:
                 self._respect_mark(step, step.entry, step.remote)
         for mark, twins in self._twins.items():
             self._judge_twins(mark, twins)
+        if not self._store.is_in_workspace and any(it.action == "create" for it in self._plan.steps.values()):
+            self._plan.warnings += self._earlier_roots()
         if self._errors:
             raise DabwrightError(*self._errors)
 
@@ -146,21 +148,28 @@ class Ownership:
             self._plan.warnings += (_hand_made(step, found) for step, found in twins)
             return
         owner, there, here = self._marks.neighbour(mark).owner, root_of(mark), root_of(self._marks.own)
-        move = f"run `dabwright deployment move --from {there}`"
         is_ours = owner == self._store.owner or (not owner and mark == self._store.local.last_folder())
         if is_ours and (live := self._both_run(twins)):
             summary = f"{self._store.owner} is deployed at {there}, and a second copy at {here} would run beside it"
             hint = (
-                f"if root_path changed, {move}. To keep both, pause the schedules of one, or give each its own "
-                "names with presets.name_prefix. `mode: development` does both."
+                f"if root_path changed, run `dabwright deployment move --from {there}`. To keep both, pause the "
+                "schedules of one, or give each its own names with presets.name_prefix."
             )
             place = self._deployment.bundle.config.get("workspace", "root_path")
             self._errors.append(diagnose("second-copy", ERROR, summary, place, notes=_notes(live), hint=hint))
             return
         keys = abridged(list(dict.fromkeys(str(step.key) for step, _ in twins)), 5)
         summary = f"this creates namesakes of what {owner or 'another bundle'} deployed at {there}: {keys}"
-        hint = f"if that is this deployment under an earlier name or root_path, {move} instead."
-        self._plan.warnings.append(diagnose("namesake", WARNING, summary, hint=hint))
+        self._plan.warnings.append(diagnose("namesake", WARNING, summary, hint=_move_hint(mark)))
+
+    def _earlier_roots(self) -> Iterator[Diagnostic]:
+        """On a first deploy. What has no mark, or a new name too, is not found as a namesake."""
+        owner = self._store.owner
+        default = f"/Workspace/Users/{self._deployment.user}/.bundle/{owner.bundle}/{owner.target}/state"
+        for folder in sorted({self._store.local.last_folder(), default} - {"", self._marks.own, *self._twins}):
+            if (there := self._marks.neighbour(folder)).holds:
+                summary = f"this deploys afresh, and {there.owner or owner} stays deployed at {root_of(folder)}"
+                yield diagnose("namesake", WARNING, summary, hint=_move_hint(folder))
 
     def _both_run(self, twins: _Twins) -> _Twins:
         live = [(step, it) for step, it in twins if step.wanted and _runs_by_itself(step.wanted.settings.value)]
@@ -172,6 +181,11 @@ class Ownership:
 def _runs_by_itself(settings: JsonObject) -> bool:
     starters = (*map(settings.get, _STARTERS), *(settings.get("triggers") or ()))
     return any(it is True or (isinstance(it, dict) and it.get("pause_status") != "PAUSED") for it in starters)
+
+
+def _move_hint(folder: str) -> str:
+    command = f"dabwright deployment move --from {root_of(folder)}"
+    return f"if that is this deployment under an earlier name or root_path, first run `{command}`."
 
 
 def _notes(twins: _Twins) -> list[Note]:
