@@ -134,6 +134,17 @@ def test_what_the_official_cli_unbound_is_not_taken_back(shop, workspace):
     assert shop.actions() == {"jobs.etl": "create"}
 
 
+def test_a_job_created_after_the_official_clis_turn_does_not_pass_for_unbound(shop, tmp_path, workspace):
+    assert shop("deploy").ok
+    state = remote_state(workspace) | {"cli_version": "1.13.0"}
+    workspace.files.write(f"{STATE}/resources.json", json.dumps(state).encode())
+    shop.resources["jobs"]["report"] = job("report")
+    workspace.fail("POST */resources.json", 400)
+    assert shop("deploy").status == 1
+    assert shop.clone(tmp_path / "clone")("deploy").ok
+    assert len(workspace.jobs()) == 2
+
+
 def test_a_hand_made_namesake_is_a_warning(shop, workspace):
     id = workspace.client.post("/api/2.2/jobs/create", {"name": "etl"})["job_id"]
     assert f"deployment bind jobs.etl {id}" in shop("plan").ok.stderr
@@ -176,6 +187,17 @@ def test_a_new_root_path_stops_until_the_deployment_is_moved(shop, tmp_path, wor
     assert f"was moved to {TEAM}" in shop("deploy").stderr
     clone.resources.clear()
     assert "had prevent_destroy" in clone("deploy").stderr
+
+
+def test_after_a_move_nothing_needs_the_old_folder(shop, workspace):
+    shop.resources = {kind: {kind: MARKED[kind]} for kind in ("jobs", "pipelines", "dashboards", "alerts")}
+    assert shop("deploy").ok
+    ids = shop.ids()
+    assert at(shop, TEAM)("deployment", "move", "--from", ROOT).ok
+    assert "recreate dashboards.dashboards" in shop("deploy").stderr
+    assert shop("deploy", "--auto-approve").ok
+    workspace.files.delete(ROOT, recursive=True)
+    assert (shop.actions(), {**shop.ids(), "dashboards": ""}) == ({}, {**ids, "dashboards": ""})
 
 
 def test_a_move_that_was_cut_short_is_run_again_and_a_removed_job_still_goes(shop, workspace):

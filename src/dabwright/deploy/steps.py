@@ -106,7 +106,11 @@ def deploy(
         guards.record_configuration(deployment, planned)
         uploads.files.postpone(_settings_now(deployment, planned))
         upload = partial(apply_uploads, uploads, console)
-        apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+        if deployment.store.state.written_by_us:
+            apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+        else:  # An id that the metadata has before the official CLI's state does would pass for one that it unbound.
+            apply_plan(deployment, planned, lock, upload)
+            write_metadata(deployment)
         uploads.files.delete_postponed()
         if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
             prune_artifacts(uploads, console, deployment.job_ids(), _pipeline_ids(deployment))
