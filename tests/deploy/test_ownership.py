@@ -197,7 +197,7 @@ def test_after_a_move_nothing_needs_the_old_folder(shop, workspace):
     assert "recreate dashboards.dashboards" in shop("deploy").stderr
     assert shop("deploy", "--auto-approve").ok
     workspace.files.delete(ROOT, recursive=True)
-    assert (shop.actions(), {**shop.ids(), "dashboards": ""}) == ({}, {**ids, "dashboards": ""})
+    assert (shop.actions(), {key for key, id in shop.ids().items() if ids[key] == id}) == ({}, {"jobs", "pipelines"})
 
 
 def test_a_move_that_was_cut_short_is_run_again_and_a_removed_job_still_goes(shop, workspace):

@@ -204,6 +204,7 @@ SAMPLES = {
         ALERT,
         {"query_text": "select 2 as late"},
         sends("PATCH", "/api/2.0/alerts/{id}?update_mask=query_text", {**ALERT, "query_text": "by hand"}),
+        {"parent_path": "/Workspace/Users/user@example.com/alerts"},
         access=levels("CAN_RUN"),
     ),
     "apps": Sample(

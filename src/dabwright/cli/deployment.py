@@ -19,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="take a resource over, let one go, follow a new root_path or name, or adopt a Terraform state",
     )
     parser.add_argument("names", nargs="*", metavar="KEY ID", help="the resource's key, and its id in the workspace")
-    parser.add_argument("--from", dest="old_root", metavar="OLD_ROOT", help="the root_path to move the deployment from")
+    parser.add_argument(
+        "--from", dest="old_root", default="", metavar="OLD_ROOT", help="the root_path to move the deployment from"
+    )
     parser.add_argument(
         "--auto-approve", action="store_true", help="bind or move even if the next deploy will change it"
     )
@@ -31,8 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     if len(args.names) != len(expected := _ARGUMENTS[args.action]):
         raise failure("usage", f"write: {' '.join(('dabwright deployment', args.action, *expected))}")
-    if (args.action == "move") != bool(args.old_root):
-        raise failure("usage", "write: dabwright deployment move --from OLD_ROOT", hint="only move takes --from.")
+    if args.old_root and args.action != "move":
+        raise failure("usage", "only `deployment move` takes --from")
     with open_project(args, terminal) as project:
         if args.action == "bind":
             key, id = args.names

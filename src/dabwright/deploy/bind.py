@@ -89,6 +89,8 @@ def move(
     force_lock: bool = False,
 ) -> None:
     """Carry a state over to the target's root, or to its present names. One that is cut short can be run again."""
+    if not old_root:
+        raise failure("usage", "write: dabwright deployment move --from OLD_ROOT", hint="give the earlier root_path.")
     folder = _state_folder(bundle, client, old_root)
     old, new = (Deployment(bundle, client, console, folder=it) for it in (folder, bundle.workspace_path("state_path")))
     if folder == new.marks.own:

@@ -99,6 +99,7 @@ ROWS = (
             creator="owner_user_name",
         ),
         drift=(
+            FieldRule("recreate", "parent_path", why="an update cannot move it"),
             FieldRule("server_default", "custom_template_format", why="the workspace chooses it"),
             FieldRule(
                 "ignore_remote",
