@@ -1,4 +1,7 @@
-"""What 20 standards, and a policy on every cluster, add to `validate`."""
+"""What 20 standards, with and without conditions, and a policy on every cluster, add to `validate`."""
+
+import re
+from itertools import cycle
 
 from benchmarks.bundles import write_bundle
 from benchmarks.harness import DABWRIGHT, Bench, Contender
@@ -27,6 +30,15 @@ standards:
   no-scripts: {for: job_clusters, path: init_scripts, forbidden: true}
 """
 
+# The same twenty, each with a condition that holds, so that it does all of its work as well.
+_CONDITIONS = {
+    "jobs": ("when: {tags.owner: {required: true}}", "unless: {tags.layer: sandbox}", "when: {name: {match: '.+'}}"),
+    "tasks": ("when: {job.tags.owner: {required: true}}", "unless: {task_key: legacy}"),
+    "job_clusters": ("unless: {custom_tags.layer: sandbox}", "when: {spark_version: {min: '13.3'}}"),
+}
+_TURNS = {scope: cycle(conditions) for scope, conditions in _CONDITIONS.items()}
+WITH_CONDITIONS = re.sub(r"for: (\w+), ", lambda found: f"{found[0]}{next(_TURNS[found[1]])}, ", STANDARDS)
+
 POLICY = """
 {"spark_version": {"type": "regex", "pattern": "1[6-9].*"},
  "node_type_id": {"type": "allowlist", "values": ["i3.xlarge"]},
@@ -40,11 +52,13 @@ standards:
   policy: {for: job_clusters, path: policy_id, fixed: A1}
 """
 
+VARIANTS = {"": "", ", 20 standards": STANDARDS, ", 20 with conditions": WITH_CONDITIONS, ", a policy": UNDER_POLICY}
+
 
 def run(bench: Bench) -> None:
     for jobs in (3, 1000) if bench.quick else (3, 1000, 10000):
         contenders = []
-        for name, settings in (("", ""), (", 20 standards", STANDARDS), (", a policy", UNDER_POLICY)):
+        for name, settings in VARIANTS.items():
             root = write_bundle(bench.folder(), jobs)
             if settings:
                 (root / "dabwright.yml").write_text(settings, encoding="utf-8")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from dabwright.api.project import Project
     from dabwright.api.schema import schema
     from dabwright.api.selection import Selection
+    from dabwright.api.standards import audit, baseline
     from dabwright.api.starters import built_in_starters, init
     from dabwright.host.console import Console
     from dabwright.model.bundle import Bundle
@@ -30,6 +31,8 @@ __all__ = [
     "Selection",
     "SyncEvents",
     "__version__",
+    "audit",
+    "baseline",
     "built_in_starters",
     "diff",
     "fix",
@@ -51,6 +54,8 @@ _MODULES = {
     "Selection": "api.selection",
     "SyncEvents": "sync.watch",
     "__version__": "version",
+    "audit": "api.standards",
+    "baseline": "api.standards",
     "built_in_starters": "api.starters",
     "diff": "api.diff",
     "fix": "api.adopt",

@@ -38,6 +38,7 @@ from dabwright.resolve.removal import REMOVABLE_SETTINGS
 from dabwright.resolve.steps import fault_finder, resolve_without_code
 from dabwright.sources.patching import patch
 from dabwright.standards.enforcement import Enforcement
+from dabwright.standards.steps import apply_baseline
 
 _EARLIER_MUTATORS = Layer("mutator")
 _BEYOND_A_MUTATOR = "which a mutator cannot do. Write it so in databricks.yml, or deploy with dabwright"
@@ -191,6 +192,8 @@ def _type_of(mutator: Any) -> str:
 
 
 def _raise_errors(bundle: Bundle) -> None:
+    if bundle.standards and bundle.failed:
+        apply_baseline(bundle)
     if errors := bundle.errors:
         text = DiagnosticText(bundle.root, unpainted, lambda text: mask(text, secrets_in(os.environ)))
         raise StandardsError("\n\n" + "\n".join(map(text.render, grouped(errors))))

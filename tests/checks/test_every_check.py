@@ -4,6 +4,7 @@ A case is written once, with «mistake¦mended» wherever its two sides differ.
 """
 
 import re
+from datetime import date
 from typing import NamedTuple
 
 import pytest
@@ -150,6 +151,7 @@ CHECKS = {
         f"{RUN}, environment_key: main, «existing_cluster_id: abc¦»", f"environments: [{ENVIRONMENT}]"
     ),
     "expired-waiver": waiver("resources: [jobs.it], until: «2001¦2999»-01-01"),
+    "expiring-waiver": waiver(f"resources: [jobs.it], until: «{date.today()}¦2999-01-01»"),
     "ignored-by-pool": cluster("«instance_pool_id: pool¦»"),
     "ignored-cluster-variable": top("targets: {t: {«default: true¦mode: development»}}")._replace(
         environment="DATABRICKS_CLUSTER_ID"
@@ -292,6 +294,13 @@ CHECKS = {
     "unscoped-waiver": waiver("resources: [jobs.other], «¦bundles: [elsewhere]»", file="../dabwright.yml"),
     "unset-variable": code("import os\nos.environ«['X']¦.get('X')»"),
     "unsupported-runtime": cluster("node_type_id: i3.xlarge", "spark_version: «10.4¦99.1».x-scala2.12"),
+    "unused-baseline": job(
+        "description: a",
+        files={
+            ".dabwright/baseline.json": '{"version": 1, "findings": '
+            '[«{"bundle": ".", "target": "default", "id": "standard/gone", "path": ""}¦»]}'
+        },
+    ),
     "unused-waiver": waiver("resources: [jobs.it]", "«tags: {owner: a}¦»"),
     "wrong-type": job("tags: «[a]¦{a: b}»"),
 }

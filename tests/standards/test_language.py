@@ -205,6 +205,11 @@ def test_fills_that_need_each_other(under):
     assert statuses(under(kind, {"for": "job_clusters", "path": "use_ml_runtime", "fixed": True})) == "met met"
 
 
+def test_two_defaults_complete_a_cluster(under):
+    standards = [{"for": "job_clusters", "path": key, "default": value} for key, value in CLUSTER.items()]
+    assert under(*standards, etl=job({"custom_tags": {"a": "b"}})).diagnostics == []
+
+
 def test_case_and_blanks_are_no_way_out(under):
     assert under({"path": "tags.owner", "required": True}, etl=job(tags={"owner": " "})).failed
     assert under({"path": "tags.env", "deny": ["test"]}, etl=job(tags={"Env": "TEST"})).failed

@@ -10,18 +10,10 @@ from dabwright.checks.scope import Scope
 from dabwright.model import checks
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import MISSING_FIELD, Check
-from dabwright.model.diagnostics import ERROR, Note, Place
+from dabwright.model.diagnostics import Note, Place
 from dabwright.model.outcomes import Subject
 from dabwright.model.schema import Type
 from dabwright.model.tree import Node
-
-_REFUSED_THOUGH_ONLY_WARNED_OF = (
-    checks.LIKELY_REFUSED,
-    checks.TWO_SIZES,
-    checks.COMPUTE_CONFLICT,
-    checks.ENVIRONMENT_ON_CLUSTER,
-    checks.SEVERAL_TASK_TYPES,
-)
 
 
 class Faults(Scope):
@@ -48,7 +40,7 @@ class Faults(Scope):
     def report(
         self, check: Check, summary: str, node: Node, *others: Place, hint: str, notes: Iterable[Note] = ()
     ) -> None:
-        if check.severity == ERROR or check in _REFUSED_THOUGH_ONLY_WARNED_OF:
+        if checks.may_be_refused(check):
             self._found.append((check.id, summary))
 
     def _find_missing(self, node: Node, expected: Type) -> None:

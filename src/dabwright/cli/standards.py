@@ -1,4 +1,4 @@
-"""`dabwright standards`: find conventions, and delete the lines that standards make needless."""
+"""`dabwright standards`: find conventions, adopt them, and hold a workspace to them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import argparse
 
 from dabwright.api.adopt import suggest, tidy
 from dabwright.api.selection import Selection
+from dabwright.api.standards import audit, baseline
 from dabwright.cli.fix import add_editing_flags, print_edits
-from dabwright.cli.flags import open_project
+from dabwright.cli.flags import add_bundle_flags, open_project
 from dabwright.cli.terminal import Terminal
+from dabwright.model.wording import counted
 
 EXAMPLE = "dabwright standards suggest --recursive --write"
 
@@ -25,6 +27,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--auto-approve", action="store_true", help="even if the official CLI would then deploy less")
     add_editing_flags(action)
     action.set_defaults(action=_tidy)
+
+    action = actions.add_parser("baseline", help="record today's findings, so that only new ones fail")
+    action.add_argument("--prune", action="store_true", help="only drop the entries that are no longer needed")
+    add_editing_flags(action)
+    action.set_defaults(action=_baseline)
+
+    action = actions.add_parser("audit", help="hold the workspace's live jobs and pipelines to the standards")
+    action.add_argument("-r", "--recursive", action="store_true", help="take every bundle in and below the folder")
+    add_bundle_flags(action)
+    action.set_defaults(action=_audit)
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
@@ -48,3 +60,29 @@ def _tidy(args: argparse.Namespace, terminal: Terminal) -> int:
         selection = Selection(project, recursive=args.recursive)
         print_edits(tidy(selection, dry_run=args.dry_run, auto_approve=args.auto_approve), args, terminal)
     return 0
+
+
+def _baseline(args: argparse.Namespace, terminal: Terminal) -> int:
+    with open_project(args, terminal) as project:
+        done = baseline(Selection(project, recursive=args.recursive), prune=args.prune, dry_run=args.dry_run)
+    terminal.show_all(done.still_failing)
+    if args.output == "json":
+        terminal.out_json({**done._asdict(), "file": str(done.file), "still_failing": len(done.still_failing)})
+    else:
+        changes = f"{done.added:,} added, {done.dropped:,} dropped"
+        terminal.out(
+            f"{done.file} {'would have' if args.dry_run else 'has'} {counted(done.entries, 'entry')}: {changes}"
+        )
+        if done.still_failing:
+            terminal.out(f"{counted(len(done.still_failing), 'error')} cannot be recorded, and will go on failing")
+    return 0
+
+
+def _audit(args: argparse.Namespace, terminal: Terminal) -> int:
+    with open_project(args, terminal) as project:
+        found = audit(Selection(project, recursive=args.recursive))
+    if args.output == "json":
+        terminal.out_json(found.as_json())
+    else:
+        terminal.out(found.as_text(terminal.paint))
+    return int(bool(found.breaking))

@@ -85,6 +85,16 @@ class FileSet:
                     yield path, entry
             pending += filter(self._may_hold_files, (self._enter(folder, name) for name in subfolders))
 
+    def folders(self) -> Iterator[str]:
+        """Those that no ignore file above them leaves out, each with a final slash, and "" for the root."""
+        pending = [self._root_folder()]
+        while pending:
+            folder = pending.pop()
+            yield folder.path
+            with os.scandir(os.path.join(self.root, folder.path)) as listing:
+                names = [it.name for it in listing if it.is_dir(follow_symlinks=False) and it.name not in _NEVER]
+            pending += filter(self._may_hold_files, (self._enter(folder, name) for name in names))
+
     def _folder_at(self, path: str) -> _Folder | None:
         """None for one that a scan never enters."""
         if path not in self._folders:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,17 @@ def _ask_git(top: Path, *command: str) -> str:
     except (OSError, subprocess.CalledProcessError):
         return ""
     return done.stdout.decode(errors="replace").strip()
+
+
+def tracked_though_ignored(folder: Path) -> list[str]:
+    """The files below a folder that are committed in spite of an ignore file. Empty if Git is not installed."""
+    import subprocess
+
+    command = ["git", "-c", "core.fsmonitor=", "-C", str(folder), "ls-files", "-ciz", "--exclude-standard"]
+    try:
+        return os.fsdecode(subprocess.run(command, capture_output=True, check=True).stdout).split("\0")[:-1]
+    except (OSError, subprocess.CalledProcessError):
+        return []
 
 
 def _commit_of(git_dir: Path, reference: str) -> str:

@@ -106,6 +106,7 @@ class Bundle:
         self.file_secrets: dict[str, str] = {}  # The part of `secrets` that is in the project's files.
         self.found_secrets = Secrets()  # The part that the resolved tree shows.
         self.standards: list[StandardOutcome] = []  # One for each standard, the inherited ones first.
+        self.baselined: list[Diagnostic] = []  # The findings that a baseline excuses.
         self.verdicts: dict[Node, Verdict] = {}  # For each cluster whose policy is known.
         self.diagnostics: list[Diagnostic] = []
 

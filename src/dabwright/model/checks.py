@@ -264,3 +264,22 @@ DBX_OCTAL = _check("dbx-octal", WARNING, "A number with a leading zero in dbx's 
 DBX_PERMISSIONS = _check(
     "dbx-permissions", WARNING, "The old `permissions` key of a dbx workflow, which has no effect."
 )
+
+# They are only warnings, since no source is certain or the official CLI lets them pass.
+_PROBABLY_REFUSED = (
+    LIKELY_REFUSED,
+    MISSING_FIELD,
+    UNKNOWN_VALUE,
+    TWO_SIZES,
+    COMPUTE_CONFLICT,
+    ENVIRONMENT_ON_CLUSTER,
+    SEVERAL_TASK_TYPES,
+    UNKNOWN_TIME_ZONE,
+    UNKNOWN_RESOURCE_FIELD,
+    RUNTIME_ALIAS,
+)
+
+
+def may_be_refused(check: Check) -> bool:
+    """Whether a deploy would probably fail on what it finds, however a user rates it."""
+    return check.severity == ERROR or check.raised or check in _PROBABLY_REFUSED

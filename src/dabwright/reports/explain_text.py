@@ -32,6 +32,7 @@ _STYLES = {
 _HEADINGS = {
     "broken": ("Broken at", "red"),
     "waived": ("Waived at", "yellow"),
+    "baselined": ("In the baseline at", "yellow"),
     "not-checked": ("Not checked at", "cyan"),
     "filled": ("Filled in at", "green"),
     "met": ("Met at", "green"),

@@ -30,6 +30,7 @@ from dabwright.reports.validation import Validation, Waived, findings_of, tally,
 _STATUSES = {
     "broken": ("broken", "X", "red"),
     "not-checked": ("not checked", "?", "cyan"),
+    "baselined": ("baselined", "b", "yellow"),
     "waived": ("waived", "w", "yellow"),
     "met": ("met", "+", "green"),
     "not-applicable": ("-", "-", "dim"),
@@ -56,7 +57,7 @@ def as_text(results: Sequence[Validation], root: Path, paint: Paint) -> str:
         lines = columns(table, paint)
     else:
         lines = columns(cells(map(str, range(1, len(standards) + 1)), 1), paint, gap=" ")
-        lines += ["", "+ met   w waived   X broken   ? not checked   - does not apply"]
+        lines += ["", "+ met   w waived   b baselined   X broken   ? not checked   - does not apply"]
         lines += (wrapped(f"{number:>2} {name}", "   ") for number, name in enumerate(standards, 1))
     if waivers := _waivers(results, root):
         lines += ["", paint("Waivers", "bold"), *(wrapped(f"  {name}: {waiver}", "    ") for name, waiver in waivers)]
@@ -98,6 +99,7 @@ def as_json(results: Sequence[Validation], root: Path) -> JsonObject:
             "target": result.target,
             "valid": all(found.severity != ERROR for found in result.diagnostics),
             "standards": result.standards,
+            "baselined": result.baselined,
             "waivers": [waiver._asdict() for waiver in result.waived],
             "diagnostics": [finding(found) for found in grouped(result.diagnostics)],
         }
@@ -142,6 +144,8 @@ def _waivers(results: Sequence[Validation], root: Path) -> list[tuple[str, Waive
 
 def _closing_line(results: Sequence[Validation], paint: Paint) -> str:
     scope = f"{counted(len(results), 'target')} of {counted(len({result.root for result in results}), 'bundle')}"
+    if baselined := sum(result.baselined for result in results):
+        scope += f", with {baselined:,} in the baseline"
     return f"{scope}: {verdict([found for _, found in findings_of(results)], paint)}"
 
 

@@ -27,9 +27,10 @@ class Validation(NamedTuple):
     name: str
     target: str
     diagnostics: Sequence[Diagnostic]
-    standards: Mapping[str, str] = {}  # Each one's status: met, waived, broken, not-checked or not-applicable.
+    standards: Mapping[str, str] = {}  # Of each: met, waived, baselined, broken, not-checked or not-applicable.
     waived: Sequence[Waived] = ()
     is_complete: bool = False  # If not, resolving stopped before any standard could be checked.
+    baselined: int = 0  # How many findings a baseline excused.
 
     def status_of(self, standard: str) -> str:
         return self.standards.get(standard, "not-applicable" if self.is_complete else "not-checked")
@@ -46,7 +47,8 @@ class Validation(NamedTuple):
                     waived.setdefault((outcome.name, str(touch.waiver)), {})[name] = None
         waivers = [Waived(standard, terms, tuple(names)) for (standard, terms), names in waived.items()]
         target = bundle.target or bundle.options.target or ""
-        return Validation(bundle.root, bundle.name, target, bundle.diagnostics, standards, waivers, bundle.is_resolved)
+        found, baselined = bundle.diagnostics, len(bundle.baselined)
+        return Validation(bundle.root, bundle.name, target, found, standards, waivers, bundle.is_resolved, baselined)
 
     def masked(self, mask: Callable[[str], str]) -> Validation:
         """Formats escape text, after which a secret in it could no longer be recognised."""
@@ -109,5 +111,7 @@ def summary_text(bundle: Bundle, result: Validation, paint: Paint) -> str:
         from dabwright.reports.layout import wrapped
 
         lines += (wrapped(f"  Waived: {waiver}", "    ") for waiver in result.waived)
+    if result.baselined:
+        lines.append(f"Baseline: {counted(result.baselined, 'finding')}")
     shown = [found for _, found in findings_of([result])] if result.diagnostics else []
     return "\n".join([*lines, "", verdict(shown, paint)]).lstrip("\n")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dabwright.host.files import relative_path
 from dabwright.host.fileset import FileSet
-from dabwright.host.git import find_work_tree
+from dabwright.host.git import find_work_tree, tracked_though_ignored
 from dabwright.model.diagnostics import failure
 
 ROOT_FILE_NAMES = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
@@ -40,15 +40,14 @@ def _way_to_a_bundle(start: Path) -> str:
 
 
 def find_bundles(top: Path) -> list[Path]:
-    """The bundles and dbx projects in and below a folder, but for those that Git ignores or a hidden folder holds."""
+    """The bundles and dbx projects in and below a folder, but for those in a hidden folder or one that Git ignores."""
     if not top.is_dir():
         raise failure("no-bundle", f"{top} is not a folder")
-    roots = set()
-    for path, entry in FileSet(top, repository=find_work_tree(top)).scan():
-        if f"/{path}".endswith(f"/{DBX_PROJECT_FILE}"):
-            roots.add(Path(path).parent.parent)
-        elif entry.name in ROOT_FILE_NAMES and (entry.name.startswith("databricks") or _names_a_bundle(top / path)):
-            roots.add(Path(path).parent)
+    # A bundle's own ignore file cannot hide it from the standards above it, and nor can any if it is committed.
+    folders = {Path(it) for it in FileSet(top, repository=find_work_tree(top)).folders()}
+    tracked = map(Path, tracked_though_ignored(top) if find_work_tree(top) else ())
+    folders |= {it.parent for it in tracked if it.name in ROOT_FILE_NAMES}
+    roots = [it for it in folders if _is_root(top / it)]
     return [
         top / root
         for root in sorted(roots)
@@ -74,6 +73,11 @@ def _folder(name: str | os.PathLike[str], context: str) -> Path:
     if not path.is_dir():
         raise failure("no-bundle", f"{context} {os.fspath(name)}, which is not a folder")
     return path
+
+
+def _is_root(folder: Path) -> bool:
+    files = (file for name in ROOT_FILE_NAMES if (file := folder / name).is_file())
+    return (folder / DBX_PROJECT_FILE).is_file() or any(it.stem == "databricks" or _names_a_bundle(it) for it in files)
 
 
 def _names_a_bundle(file: Path) -> bool:

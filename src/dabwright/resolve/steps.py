@@ -45,7 +45,7 @@ from dabwright.resolve import (
 )
 from dabwright.resolve.discovery import is_dbx_project
 from dabwright.resolve.resources import ResourceStep
-from dabwright.standards.steps import StandardSteps, load_settings
+from dabwright.standards.steps import StandardSteps, apply_baseline, load_settings
 
 if TYPE_CHECKING:
     from dabwright.client.http import Client
@@ -169,6 +169,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
         partial(apply_policies, load_bundle=in_full.load_bundle),  # Sets `verdicts`.
         resources.stamp_deployment,
         run_preflight,  # Reads the verdicts.
+        *([apply_baseline] if in_full.enforce_standards else []),
         _mark_resolved,
     ]
     yield [partial(run_hook, name="postinit", console=console)]
@@ -180,6 +181,7 @@ def _validating(client: Client | None) -> Iterator[Stage]:
         from dabwright.sync.destinations import check_workspace
 
         yield [partial(check_workspace, client=client)]
+    yield [partial(apply_baseline, naming_unused=True)]  # Only now are all findings in.
 
 
 def load(bundle: Bundle, console: Console, *, build: bool = False) -> None:

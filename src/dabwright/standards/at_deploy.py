@@ -12,6 +12,7 @@ from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnost
 from dabwright.model.tree import KeyPath, Resource
 from dabwright.standards.deferred import AsDeployed
 from dabwright.standards.enforcement import Enforcement
+from dabwright.standards.steps import apply_baseline
 
 
 class LateCheck:
@@ -30,12 +31,13 @@ class LateCheck:
         """`values` has what each `${resources...}` came to. Raises if the resource then breaks a standard."""
         with self._lock:
             scratch = copy(self._bundle)
-            scratch.diagnostics = []
+            scratch.diagnostics, scratch.baselined = [], []
             Enforcement(scratch).check([AsDeployed(scratch.config, values).of(resource)], of_target=False)
+            apply_baseline(scratch)
             errors = []
             for outcome in scratch.standards:
                 for path, touch in outcome.notable.items():
-                    if touch.diagnostic and (outcome.name, path) not in self._settled:
+                    if touch.diagnostic and touch.status == "broken" and (outcome.name, path) not in self._settled:
                         if touch.diagnostic.severity == ERROR:
                             errors.append(touch.diagnostic)
                         elif touch.diagnostic.severity == WARNING:

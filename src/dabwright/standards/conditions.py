@@ -63,7 +63,9 @@ def _answers(starts: list[Node], condition: Condition, assumed_user: bool) -> li
 
     def answer(node: Node) -> Answer:
         value = node.value
-        if (not value or type(value) is not str or value.isspace()) and is_empty(node):
+        if type(value) is str and value in known and not (asks_if_set or node.via):
+            return known[value]  # Most subjects share a few values.
+        if is_empty(node):
             return if_unset
         if asks_if_set and is_built_in(node):
             return if_unset

@@ -54,12 +54,20 @@ class Enforcement:
         self._interpolator = Interpolator(bundle)
         self._resolved: dict[str, _Resolved | None] = {}
         self._active: list[_Active] = []
+        self._subjects: Subjects | None = None  # As filling found them.
         bundle.standards = []
         for standard in read_standards(bundle):
             bundle.standards.append(outcome := StandardOutcome(standard.name, standard.node))
             if (is_named := reaches(bundle, standard.node)) or stands_in_for_production(bundle, standard.node):
                 self._active.append(_Active(standard, outcome, is_named))
         self.waivers = Waivers(bundle, {it.standard.name for it in self._active})
+
+    def reaches(self, name: str) -> bool:
+        return any(it.standard.name == name for it in self._active)
+
+    def has_failed(self, name: str) -> bool:
+        """Whether a reference in the standard could not be resolved."""
+        return name in self._resolved and self._resolved[name] is None
 
     # Filling in.
 
@@ -70,7 +78,7 @@ class Enforcement:
             self._fill(_Fill(active, key), Subjects(self._bundle, ()), conditions, None)
 
     def fill(self, find_faults: FindFaults) -> None:
-        subjects = Subjects(self._bundle, self._bundle.resources())
+        subjects = self._subjects = Subjects(self._bundle, self._bundle.resources())
         fills = self._fills(it for it in self._active if "targets" not in it.standard.scopes)
         for is_retry in (False, True):  # One fill may have been refused for the lack of a later one.
             for index, fill in enumerate(fills):
@@ -127,12 +135,9 @@ class Enforcement:
         wanting = filler.with_room(found)
         if self.waivers.exist_for(outcome.name):
             wanting = [subject for subject in wanting if not self._excuse(outcome, subject, rest)]
-        active.blocked, outcome.filled_path = {}, rest
-        for subject in wanting:
-            if fault := filler.fill(subject, find_faults, tolerated):
-                active.blocked[subject.path] = fault
-            else:
-                outcome.filled.append(subject)
+        active.blocked, outcome.filled_path = filler.fill(wanting, find_faults, tolerated), rest
+        outcome.filled += [it for it in wanting if it.path not in active.blocked] if active.blocked else wanting
+        subjects.note_change(standard.path)
 
     # Checking.
 
@@ -141,6 +146,8 @@ class Enforcement:
         if resources is None:
             resources = map(AsDeployed(self._bundle.config).of, self._bundle.resources())
         subjects = Subjects(self._bundle, resources)
+        if self._subjects and not has_code(self._bundle) and self._subjects.resources == subjects.resources:
+            subjects = self._subjects  # Nothing has moved a task or a cluster since.
         for active in self._active:
             standard, outcome = active.standard, active.outcome
             if ("targets" in standard.scopes and not of_target) or not subjects.of(standard.scopes, standard.path):
@@ -282,6 +289,12 @@ class Enforcement:
         found = finding(standard, touch, objection, max(len(standard.path), len(path)), remarks)
         outcome.notable[at] = touch._replace(diagnostic=found)
         self._bundle.diagnostics.append(found)
+
+
+def has_code(bundle: Bundle) -> bool:
+    """Whether Python may add or change resources."""
+    config = bundle.config
+    return bool(config.get("python") or config.get("experimental", "python") or bundle.settings.get("mutators"))
 
 
 def _covering(by_path: dict[KeyPath, Any], path: KeyPath) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from dabwright.model.key_paths import ItemKey
@@ -18,6 +19,11 @@ from dabwright.standards.subjects import RIVALS, VALUE_FIELDS, is_empty
 FindFaults = Callable[[Subject, str], list[tuple[str, str]]]
 
 _UNIQUE_FIELDS = (*KEY_FIELDS, "key")
+# No other field bears on these, so a value that fits one subject fits all.
+_INDEPENDENT = (
+    *("timeout_seconds", "max_retries", "min_retry_interval_millis", "retry_on_timeout", "max_concurrent_runs"),
+    *("description", "email_notifications", "notification_settings", "queue"),
+)
 _NOT_THE_RESOURCES_OWN = ("permissions", "default", "run_as")  # Layers that add to a list of permissions.
 
 
@@ -50,8 +56,21 @@ class Filler:
             and ((uncontested and key not in own) or self._has_room(own, key, self._branch))
         ]
 
-    def fill(self, subject: Subject, find_faults: FindFaults | None, tolerated: tuple[str, ...] = ()) -> str:
-        """Returns "", or else leaves the subject as it was and says what the value would have made wrong in it."""
+    def fill(
+        self, subjects: list[Subject], find_faults: FindFaults | None, tolerated: tuple[str, ...]
+    ) -> dict[KeyPath, str]:
+        """Returns those that it left as they were, each with what the value would have made wrong in it."""
+        blocked, key, branch = {}, self._key, self._branch
+        for subject in subjects:
+            if find_faults is None and key not in subject.node.value and key not in RIVALS:
+                subject.node.attach(key, branch.copy())
+            elif fault := self._try(subject, find_faults, tolerated):
+                blocked[subject.path] = fault
+            elif key in _INDEPENDENT:
+                find_faults = None
+        return blocked
+
+    def _try(self, subject: Subject, find_faults: FindFaults | None, tolerated: tuple[str, ...] = ()) -> str:
         self._undo.clear()
         self._fill(subject.node, self._key, self._branch)
         if find_faults is None or not (faults := find_faults(subject, self._key)):
@@ -59,9 +78,12 @@ class Filler:
         for node, children in reversed(self._undo):
             node.arrange(children)
         before = find_faults(subject, self._key)
-        if new := [summary for id, summary in faults if (id, summary) not in before and id not in tolerated]:
-            return new[0]
-        return self.fill(subject, None)
+        # A fault that it had already may be worded otherwise now, as when a cluster lacks one field and not two.
+        more = Counter(id for id, _ in faults) - Counter(id for id, _ in before)
+        for id, summary in faults:
+            if id in more and id not in tolerated and (id, summary) not in before:
+                return summary
+        return self._try(subject, None)
 
     def _has_room(self, entries: dict[str, Node], key: str, branch: Node) -> bool:
         own = entries.get(key)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FILLING = ("default", "fixed", "add")
 SETTINGS_FILE_NAMES = ("dabwright.yml", "dabwright.yaml")
+BASELINE_FILE = ".dabwright/baseline.json"
 
 
 def load_settings(bundle: Bundle) -> None:
@@ -27,6 +28,15 @@ def load_settings(bundle: Bundle) -> None:
         from dabwright.standards.settings import read_settings
 
         read_settings(bundle, files)
+
+
+def apply_baseline(bundle: Bundle, *, naming_unused: bool = False) -> None:
+    """Sets `bundle.baselined`. As with settings, those of the folders above apply too."""
+    paths = dict.fromkeys(folder / BASELINE_FILE for folder in settings_folders(bundle.root))
+    if files := [path for path in paths if path.is_file()]:
+        from dabwright.standards.baseline import apply_baselines
+
+        apply_baselines(bundle, files, naming_unused=naming_unused)
 
 
 class StandardSteps:
@@ -57,9 +67,10 @@ class StandardSteps:
         return self._enforcement
 
     def _waivers_used_in(self, target: str) -> set[Location | None] | None:
+        from dabwright.standards.enforcement import has_code
+
         other = self._resolve_target(target)
-        has_code = other.config.get("python") or other.config.get("experimental", "python")
-        if other.failed or has_code or other.settings.get("mutators"):
+        if other.failed or has_code(other):
             return None
         enforcement = StandardSteps(self._faults_in, self._resolve_target)._started(other)
         with other.recording_errors():

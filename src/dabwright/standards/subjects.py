@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.identity import PRINCIPAL_FIELDS
@@ -51,18 +52,26 @@ RIVALS: dict[str, tuple[str, ...]] = {
     "instance_pool_id": ("node_type_id",),
 }
 
+# Calling the class runs Python code, which for every task of a large bundle adds up.
+_subject: Callable[[tuple[Resource, KeyPath, Node, bool]], Subject] = partial(tuple.__new__, Subject)
+
 
 class Subjects:
     """The subjects among some resources. Each kind is gathered once, however many standards are for it."""
 
     def __init__(self, bundle: Bundle, resources: Iterable[Resource]) -> None:
         self._bundle = bundle
-        self._resources = list(resources)
+        self.resources = list(resources)
         self._gathered: dict[str, list[Subject]] = {}
 
     def of(self, scopes: tuple[str, ...], path: KeyPath) -> list[Subject]:
         first, *others = (self._able_to_have(scope, path[0] if path else "") for scope in scopes)
         return sum(others, first)
+
+    def note_change(self, path: KeyPath) -> None:
+        """A fill may have added tasks or clusters."""
+        if path[-1] in ("tasks", "job_clusters", "for_each_task", "task", "new_cluster"):
+            self._gathered.clear()
 
     def _able_to_have(self, scope: str, field: PathStep) -> list[Subject]:
         if scope not in self._gathered:
@@ -79,12 +88,12 @@ class Subjects:
     def _gather(self, scope: str) -> list[Subject]:
         if scope == "targets":
             return [Subject(Resource(scope, self._bundle.target, self._bundle.config), (), self._bundle.config)]
-        jobs = [it for it in self._resources if it.type == "jobs"]
+        jobs = [it for it in self.resources if it.type == "jobs"]
         if scope == "tasks":
-            return [Subject(job, path, node) for job in jobs for path, node in tasks_of(job)]
+            return [_subject((job, path, node, False)) for job in jobs for path, node in tasks_of(job)]
         if scope == "job_clusters":
             return [Subject(it.resource, it.path, it.node) for it in clusters_of(jobs)]
-        return [Subject(it, it.path, it.node) for it in self._resources if it.type == scope]
+        return [Subject(it, it.path, it.node) for it in self.resources if it.type == scope]
 
 
 def filling_order(scopes: tuple[str, ...], path: KeyPath) -> tuple[int, int]:
@@ -116,10 +125,11 @@ def descend(subjects: list[Subject], path: KeyPath, *, leaving_choices: bool) ->
     """
     end = _start_length(path, leaving_choices)
     for step in path[:end]:
-        references = [it._replace(cut_short=True) for it in subjects if _is_reference(it.node)]
+        texts = [it for it in subjects if type(it.node.value) is str]
+        references = [it._replace(cut_short=True) for it in texts if _is_reference(it.node)]
         if is_plain((step,)):
             subjects = [
-                Subject(resource, (*at, step), child)
+                _subject((resource, (*at, step), child, False))
                 for resource, at, node, _ in subjects
                 if (child := node.get(step)) is not None and child.value is not None
             ]
