@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from dabwright.api.diff import diff
     from dabwright.api.local import EmbeddedWorkspace
     from dabwright.api.project import Project
+    from dabwright.api.results import Planned
     from dabwright.api.schema import schema
     from dabwright.api.selection import Selection
     from dabwright.api.standards import audit, baseline
@@ -26,6 +27,7 @@ __all__ = [
     "Diagnostic",
     "EmbeddedWorkspace",
     "FilePlan",
+    "Planned",
     "Project",
     "RunOptions",
     "Selection",
@@ -49,6 +51,7 @@ _MODULES = {
     "Diagnostic": "model.diagnostics",
     "EmbeddedWorkspace": "api.local",
     "FilePlan": "sync.files",
+    "Planned": "api.results",
     "Project": "api.project",
     "RunOptions": "run.options",
     "Selection": "api.selection",

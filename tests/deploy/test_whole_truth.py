@@ -7,8 +7,7 @@ from support.checkouts import OFFICIAL_CLI, ROOT, changes_made, job
 from support.commands import dabwright, write_files
 from support.local_jobs import wheel
 
-from dabwright import Console, DabwrightError, Project, SyncEvents
-from dabwright.api.results import Planned
+from dabwright import Console, DabwrightError, Planned, Project, SyncEvents
 
 FORMS = ("text", "markdown", "json")
 
