@@ -255,6 +255,9 @@ CHECKS = {
     "several-task-types": task(f"{RUN}, «pipeline_task: {{pipeline_id: x}}¦»"),
     "shallow-include": top("include: ['r/**/*.yml', «¦'r/*.yml'»]", {"r/a.yml": "{}", "r/b/c.yml": "{}"}),
     "shared-root": top("workspace: {root_path: /Workspace/«Shared¦Teams»/etl}"),
+    "shared-state-path": top(
+        "workspace: {root_path: '/Workspace/Teams/«shop¦${bundle.target}»'}\ntargets: {stg: {default: true}, prd: {}}"
+    ),
     "single-node": [
         cluster("num_workers: «0¦1»"),
         cluster("num_workers: 0, «¦is_single_node: true, kind: CLASSIC_PREVIEW»"),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support.checkouts import OFFICIAL_CLI, ROOT, STATE, Checkout, changes_made, job, pipeline, remote_state
-from support.commands import NOTEBOOK, write_files
+from support.commands import NOTEBOOK, dabwright, write_files
 from support.gateway import page, pass_on
 from support.resource_samples import SAMPLES, levels
 
@@ -56,6 +56,28 @@ def test_another_bundle_stops_at_a_state_whichever_record_names_its_owner(record
     for command in (["plan"], ["deploy"], ["destroy", "--auto-approve"], ["sync"], ["run", "etl"]):
         assert 'holds target default of the bundle "shop"' in other(*command).stderr
     assert changes_made(workspace) == []
+
+
+@pytest.mark.parametrize(
+    ("root", "production", "warns"),
+    [
+        (TEAM, {}, True),
+        (TEAM, {"workspace": {"profile": "prd"}}, False),
+        (TEAM + "/${var.stage}", {}, True),
+        (TEAM + "/${var.stage}", {"variables": {"stage": "prd"}}, False),
+    ],
+)
+def test_validate_warns_of_two_targets_with_one_state_path(root, production, warns, shop):
+    at(shop, root).config |= {"variables": {"stage": {"default": "stg"}}, "targets": {"stg": {}, "prd": production}}
+    assert ("[shared-state-path]" in shop("validate", "-t", "stg", "--offline").ok.stderr) == warns
+
+
+def test_validate_warns_of_two_bundles_with_one_state_path(tmp_path):
+    for name, root in (("a", TEAM), ("b", f"{TEAM}/b"), ("c", TEAM)):
+        at(other_bundle(tmp_path / "all", name), root).write()
+    result = dabwright(tmp_path / "all", "validate", "--recursive", "--offline").ok
+    assert result.stderr.count("[shared-state-path]") == 1
+    assert "target default in a and target default in c" in result.stderr
 
 
 def test_a_state_that_names_no_owner_is_claimed(shop, workspace):

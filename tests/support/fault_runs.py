@@ -199,6 +199,9 @@ class _History:
         self.deploy(self.shop)
         self.edit()
         checkout = self.chance.choice((self.shop, self.caught_up(self.colleague)))
+        for _, _, it in self.resources():
+            if "parent_path" in it:  # It makes only the bundle's own folder.
+                self.workspace.files.mkdirs(it["parent_path"])
         with patch.dict(os.environ, self.environment()):
             done = checkout.official("deploy", "--auto-approve")
         # It deletes and creates a renamed key at once, which a name that must be unique does not always allow.

@@ -12,6 +12,7 @@ from dabwright.api.project import Project
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.resolve.discovery import find_bundles
+from dabwright.resolve.workspace import check_bundle_states
 
 _Result = TypeVar("_Result")
 
@@ -51,7 +52,10 @@ class Selection(NamedTuple):
             raise self.nothing_found()
 
     def validate(self) -> Iterator[Bundle]:
-        return (_with_error(outcome) for outcome in self.each(Project.validate))
+        states: dict[tuple[str, ...], tuple[Path, str]] = {}
+        for outcome in self.each(Project.validate):
+            check_bundle_states(outcome.bundle, states)
+            yield _with_error(outcome)
 
     def targets_in(self, folder: Path) -> Iterator[Bundle]:
         return (_with_error(outcome) for outcome in self._each_in(folder, Project.validate))

@@ -57,6 +57,9 @@ UNKNOWN_VALUE = _check("unknown-value", WARNING, "A value that the field's enum 
 # Targets and modes.
 COMPUTE_ID = _check("compute-id", WARNING, "`compute_id`, the old name of `cluster_id`.", preflight=False)
 IGNORED_OVERRIDE = _check("ignored-override", WARNING, "A target tries to switch off a setting that cannot be.")
+SHARED_STATE_PATH = _check(
+    "shared-state-path", WARNING, "Two targets or bundles with one state path, and the same host and profile."
+)
 SOURCE_LINKED = _check(
     "source-linked", WARNING, "Source-linked deployment, which works only inside a workspace.", preflight=False
 )

@@ -12,6 +12,7 @@ from dabwright.model.list_keys import KEY_FIELDS
 from dabwright.model.origins import Layer
 from dabwright.model.tree import KeyPath, Node
 from dabwright.resolve.fields import drop_unset
+from dabwright.resolve.workspace import check_target_states
 from dabwright.sources.merging import merge
 
 _MERGED_SECTIONS = ("bundle", "workspace", "artifacts", "resources", "sync", "permissions", "presets")
@@ -33,6 +34,7 @@ def collect_targets(bundle: Bundle) -> None:
 
 
 def select_target(bundle: Bundle, before_merging: Callable[[Bundle], None] | None = None) -> None:
+    check_target_states(bundle)  # While the top level is as written.
     bundle.target = name = _chosen_name(bundle)
     layer = Layer("target", name)
     if before_merging:

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import posixpath
+import re
+from pathlib import Path
 
 from dabwright.host.git import find_checkout
 from dabwright.model.bundle import WORKSPACE_PATHS, Bundle
+from dabwright.model.checks import SHARED_STATE_PATH
 from dabwright.model.diagnostics import failure
 from dabwright.model.identity import with_short_names
 from dabwright.model.origins import BUILT_IN, Layer
+from dabwright.model.references import REFERENCE
+from dabwright.model.tree import Node
 
+_LOGIN = ("host", "profile")
 _FOLDERS = {"file_path": "files", "resource_path": "resources", "artifact_path": "artifacts", "state_path": "state"}
 
 
@@ -55,6 +61,62 @@ def default_paths(bundle: Bundle) -> None:
         node = workspace.value[field]
         if node.value.startswith("/") and not node.value.startswith(("/Workspace/", "/Volumes/")):
             node.assign(f"/Workspace{node.value}", node.set_by)
+
+
+def check_target_states(bundle: Bundle) -> None:
+    """Compares the settings as written, since only one target is resolved."""
+    seen: dict[tuple[str, ...], str] = {}
+    for name in bundle.targets:
+        state, root = (_written(bundle, name, "workspace", field) for field in ("state_path", "root_path"))
+        if (node := state or root) and (path := _for_target(bundle, name, node.text())):
+            login = (it.text() if (it := _written(bundle, name, "workspace", field)) else "" for field in _LOGIN)
+            place = (*login, posixpath.normpath(path if state else f"{path}/state").removeprefix("/Workspace"))
+            if (first := seen.setdefault(place, name)) != name:
+                _report_shared_state(bundle, f"targets {first} and {name}", node)
+
+
+def check_bundle_states(bundle: Bundle, seen: dict[tuple[str, ...], tuple[Path, str]]) -> None:
+    """Compares a resolved target with those of other bundles, which it then joins in `seen`."""
+    if bundle.is_resolved:
+        path = bundle.workspace_path("state_path")
+        place = (*(bundle.config.text("workspace", field) for field in _LOGIN), posixpath.normpath(path))
+        called = f"target {bundle.target} in {bundle.root.name}"
+        root, first = seen.setdefault(place, (bundle.root, called))
+        if root != bundle.root:
+            node = bundle.config.get("workspace", "state_path")
+            _report_shared_state(
+                bundle, f"{first} and {called}", node if node and node.mark else bundle.config.get("bundle", "name")
+            )
+
+
+def _written(bundle: Bundle, target: str, *path: str) -> Node | None:
+    nodes = (bundle.targets[target].get(*path), bundle.config.get(*path))
+    return next((node for node in nodes if node and node.text()), None)
+
+
+def _for_target(bundle: Bundle, target: str, text: str) -> str:
+    """With what differs by target filled in. It is "" if it rests on a value that each deploy may give."""
+
+    def value(reference: re.Match[str]) -> str:
+        if reference[1] in ("bundle.target", "bundle.environment"):
+            return target
+        if reference[1] == "bundle.name" or reference[1].startswith("workspace.current_user."):
+            return reference[0]
+        node = _written(bundle, target, "variables", reference[1].removeprefix("var."), "default")
+        if node is None or REFERENCE.search(node.text()):
+            raise LookupError
+        return node.text()
+
+    try:
+        return REFERENCE.sub(value, text)
+    except LookupError:
+        return ""
+
+
+def _report_shared_state(bundle: Bundle, which: str, place: Node | None) -> None:
+    summary = f"{which} keep their state in one folder, so only one of them can be deployed to a workspace"
+    hint = "put ${bundle.name} and ${bundle.target} in workspace.root_path, or give each its own host or profile."
+    bundle.report(SHARED_STATE_PATH, summary, place, path="workspace.root_path", hint=hint)
 
 
 def check_paths(bundle: Bundle) -> None:
