@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import dabwright
-from dabwright.host.processes import RESTRICTION
+from dabwright.model.environment import RESTRICTION
 from dabwright.model.key_paths import format_path
 
 

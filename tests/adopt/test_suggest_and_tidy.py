@@ -1,6 +1,10 @@
 """From copied lines to standards, with every target resolving as before."""
 
+import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -238,3 +242,22 @@ def test_a_written_password_is_neither_proposed_nor_shown(tmp_path):
     (tmp_path / "dabwright.yml").unlink()
     write_bundle(tmp_path, jobs(*[cluster % values[-1]] * 5))
     assert standards(tmp_path, "suggest", "-o", "json").ok.json["standards"] == []
+
+
+@pytest.mark.skipif(not os.environ.get("DATABRICKS_CLI"), reason="set DATABRICKS_CLI to the official CLI")
+def test_with_our_mutator_the_official_cli_gives_the_same_jobs_after_tidy(tmp_path, workspace):
+    def official():
+        words = [os.environ["DATABRICKS_CLI"], "bundle", "validate", "-o", "json"]
+        settings = {"DATABRICKS_CLI_DISABLE_UPDATE_CHECK": "1", "DATABRICKS_CLI_DISABLE_TELEMETRY": "1"}
+        environment = {**os.environ, **settings, "DATABRICKS_BUNDLE_ENGINE": "direct"}
+        done = subprocess.run(words, cwd=root, env=environment, capture_output=True, encoding="utf-8", timeout=120)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)["resources"]
+
+    root = shutil.copytree(EXAMPLES / "conventions", tmp_path / "billing")
+    before = official()
+    with (root / "databricks.yml").open("a", encoding="utf-8") as file:
+        file.write(f"python: {json.dumps({'venv_path': sys.prefix, 'mutators': ['dabwright.mutators:jobs']})}\n")
+    assert standards(root, "suggest", "--write").ok
+    assert "Without 9 copies" in standards(root, "tidy").ok.stdout
+    assert official() == before

@@ -135,7 +135,7 @@ def _judge(trial: Trial, edits: FileEdits, copies: list[_Copy], uses: list[tuple
         if copy.location in kept and not (old and new and before_interpolation(old) == before_interpolation(new)):
             refused[copy] = trial.would_change(path)
     for path in changed:
-        refused = blamed(behind(path), trial.would_change(path)) | refused
+        refused |= blamed(behind(path), trial.would_change(path))
     for found in trial.new_findings() if not refused else ():  # They may go with the copies that are put back.
         resources = [it.path for it in trial.before.resources() if f"{found.paths}".count(format_path(it.path))]
         refused |= blamed(behind(resources[0] if resources else ()), trial.would_find(found))

@@ -27,7 +27,7 @@ from dabwright.sources.yaml_reader import read_yaml
 from dabwright.standards.steps import SETTINGS_FILE_NAMES
 
 
-class Step(Protocol):
+class EditStep(Protocol):
     """An edit that is made or left out as a whole."""
 
     @property
@@ -37,7 +37,7 @@ class Step(Protocol):
     def make(self, edits: FileEdits) -> None: ...
 
 
-_Step = TypeVar("_Step", bound=Step)
+_Step = TypeVar("_Step", bound=EditStep)
 
 
 class Trial(NamedTuple):

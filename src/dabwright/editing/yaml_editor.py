@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from dabwright.editing.yaml_spans import Span, YamlSpans
+from dabwright.editing.yaml_spans import YamlSpan, YamlSpans
 from dabwright.editing.yaml_style import YamlStyle, wants_block
 from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import value_at
@@ -53,12 +53,12 @@ class YamlEditor:
 
     def reset(self) -> None:
         """Forget the changes."""
-        self._replaced: dict[Span, Any] = {}
-        self._renamed: dict[Span, str] = {}
-        self._deleted: set[Span] = set()
-        self._new_keys: dict[Span, dict[str, Any]] = {}
-        self._new_items: dict[Span, dict[int, list[Any]]] = {}  # By the position of the item that they precede.
-        self._touched: set[Span] = set()
+        self._replaced: dict[YamlSpan, Any] = {}
+        self._renamed: dict[YamlSpan, str] = {}
+        self._deleted: set[YamlSpan] = set()
+        self._new_keys: dict[YamlSpan, dict[str, Any]] = {}
+        self._new_items: dict[YamlSpan, dict[int, list[Any]]] = {}  # By the position of the item that they precede.
+        self._touched: set[YamlSpan] = set()
 
     # Finding.
 
@@ -195,7 +195,7 @@ class YamlEditor:
     def text(self) -> str:
         return _applied(self.original, self.edits())
 
-    def _nearest(self, path: KeyPath) -> tuple[Span, KeyPath]:
+    def _nearest(self, path: KeyPath) -> tuple[YamlSpan, KeyPath]:
         span = self._spans.root
         for depth, step in enumerate(path):
             if step not in span.by_step:
@@ -203,31 +203,31 @@ class YamlEditor:
             span = span.by_step[step]
         return span, ()
 
-    def _existing(self, path: KeyPath) -> Span:
+    def _existing(self, path: KeyPath) -> YamlSpan:
         span, rest = self._nearest(path)
         if rest:
             raise self._missing(span, rest)
         return span
 
     @staticmethod
-    def _missing(span: Span, rest: KeyPath) -> LeftAlone:
+    def _missing(span: YamlSpan, rest: KeyPath) -> LeftAlone:
         if span.kind == "alias" or span.merges_in(rest[0]):
             return LeftAlone("it comes from an anchor, which other places may use")
         return LeftAlone(f"{format_path((*span.path, rest[0]))} is not in the file")
 
-    def _check(self, span: Span | None, shared: bool) -> None:
+    def _check(self, span: YamlSpan | None, shared: bool) -> None:
         while span is not None:
             if span.aliases and not shared:
                 line = self.position(span.aliases[0].start)[0] + 1
                 raise InAnchor(f"it is part of the anchor &{span.anchor}, which line {line} uses too")
             span = span.parent
 
-    def _touch(self, span: Span | None) -> None:
+    def _touch(self, span: YamlSpan | None) -> None:
         while span is not None and span not in self._touched:
             self._touched.add(span)
             span = span.parent
 
-    def _data(self, span: Span) -> Any:
+    def _data(self, span: YamlSpan) -> Any:
         """What the value is to become."""
         if span not in self._touched:
             return span.plain()
@@ -243,7 +243,7 @@ class YamlEditor:
         kept = {self._renamed.get(it, it.step): self._data(it) for it in span.children if it not in self._deleted}
         return kept | self._new_keys.get(span, {})
 
-    def _edits_in(self, span: Span) -> Iterator[TextEdit]:
+    def _edits_in(self, span: YamlSpan) -> Iterator[TextEdit]:
         if span in self._renamed:
             quote = self.original[span.entry_start]
             key = self._style.inline(self._renamed[span], in_flow=True, quote=quote)
@@ -271,11 +271,11 @@ class YamlEditor:
                 run = list(group)
                 yield from self._flow_deletion(run, kept[-1]) if span.is_flow else self._deletion(run)
 
-    def _line_break(self, span: Span, extra: int = 0) -> str:
+    def _line_break(self, span: YamlSpan, extra: int = 0) -> str:
         """A new line, up to the column of this entry."""
         return self._style.newline + " " * (self.position(span.entry_start)[1] + extra)
 
-    def _written(self, beside: Span, parent: Span, added: list[tuple[str | None, Any]]) -> tuple[str, str]:
+    def _written(self, beside: YamlSpan, parent: YamlSpan, added: list[tuple[str | None, Any]]) -> tuple[str, str]:
         """New entries, and what separates them from the one beside them."""
         if not parent.is_flow:
             joint = self._line_break(beside)
@@ -283,11 +283,11 @@ class YamlEditor:
         joint = f",{self._line_break(beside)}" if self._spans.starts_line(beside.entry_start) else ", "
         return joint.join(self._style.flow_entry(*entry) for entry in added), joint
 
-    def _insertion_before(self, span: Span, parent: Span, added: list[tuple[str | None, Any]]) -> TextEdit:
+    def _insertion_before(self, span: YamlSpan, parent: YamlSpan, added: list[tuple[str | None, Any]]) -> TextEdit:
         text, joint = self._written(span, parent, added)
         return TextEdit(span.entry_start, span.entry_start, text + joint)
 
-    def _insertion_after(self, span: Span, parent: Span, added: list[tuple[str | None, Any]]) -> TextEdit:
+    def _insertion_after(self, span: YamlSpan, parent: YamlSpan, added: list[tuple[str | None, Any]]) -> TextEdit:
         text, joint = self._written(span, parent, added)
         if parent.is_flow:
             return TextEdit(span.end, span.end, joint + text)
@@ -296,7 +296,7 @@ class YamlEditor:
             return TextEdit(at, at, joint + text)
         return TextEdit(at, at, joint.removeprefix(newline) + text + newline)
 
-    def _deletion(self, run: list[Span]) -> Iterator[TextEdit]:
+    def _deletion(self, run: list[YamlSpan]) -> Iterator[TextEdit]:
         """Whole lines go. A comment on a line of its own between two entries stays."""
         spans, text = self._spans, self.original
         if not spans.starts_line(run[0].entry_start):  # What follows moves up beside the dash.
@@ -315,13 +315,13 @@ class YamlEditor:
                 start = above  # Or two blank lines would meet.
             yield TextEdit(start, end, "")
 
-    def _flow_deletion(self, run: list[Span], last_kept: Span) -> Iterator[TextEdit]:
+    def _flow_deletion(self, run: list[YamlSpan], last_kept: YamlSpan) -> Iterator[TextEdit]:
         if run[0].entry_start > last_kept.entry_start and "#" not in self.original[last_kept.end : run[0].entry_start]:
             yield TextEdit(last_kept.end, run[-1].end, "")
         else:
             yield from (TextEdit(it.entry_start, _end_of(_COMMA, self.original, it.end), "") for it in run)
 
-    def _replacement(self, span: Span, value: Any) -> Iterator[TextEdit]:
+    def _replacement(self, span: YamlSpan, value: Any) -> Iterator[TextEdit]:
         style, spans, parent = self._style, self._spans, span.parent
         in_flow, is_absent = parent is not None and parent.is_flow, span.start == span.end
         as_block = wants_block(value) and not (in_flow or style.is_json or (span.is_flow and span.children))
@@ -346,7 +346,7 @@ class YamlEditor:
             yield TextEdit(start, span.end, lead + text)
 
 
-def _check_anchors_unused(span: Span) -> None:
+def _check_anchors_unused(span: YamlSpan) -> None:
     if span.aliases:
         raise LeftAlone(f"it holds the anchor &{span.anchor}, which another line uses")
     for child in span.children:

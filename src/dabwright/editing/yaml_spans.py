@@ -17,10 +17,12 @@ _DASH, _COLON = re.compile(_GAP + "-"), re.compile(r"\s*:")
 _ANCHOR_AND_TAG = re.compile(rf"(?:[&!][^\s,\[\]{{}}]*{_GAP})*")
 
 
-class Span:
+class YamlSpan:
     """A value, with the key or the dash before it. Positions are offsets into the text."""
 
-    def __init__(self, kind: Literal["scalar", "map", "list", "alias"], parent: Span | None, step: PathStep) -> None:
+    def __init__(
+        self, kind: Literal["scalar", "map", "list", "alias"], parent: YamlSpan | None, step: PathStep
+    ) -> None:
         self.kind = kind
         self.parent = parent
         self.step = step  # Its key, or its position in a list.
@@ -33,11 +35,11 @@ class Span:
         self.style = ""  # A scalar's quote, or the | or > of a block.
         self.is_flow = False
         self.scalar: Any = None  # For an alias, its name.
-        self.children: list[Span] = []
-        self.by_step: dict[PathStep, Span] = {}
-        self.target: Span | None = None  # What an alias stands for.
+        self.children: list[YamlSpan] = []
+        self.by_step: dict[PathStep, YamlSpan] = {}
+        self.target: YamlSpan | None = None  # What an alias stands for.
         self.anchor = ""
-        self.aliases: list[Span] = []  # Those that stand for this value.
+        self.aliases: list[YamlSpan] = []  # Those that stand for this value.
 
     @property
     def path(self) -> KeyPath:
@@ -68,13 +70,13 @@ class YamlSpans:
     def __init__(self, text: str) -> None:
         self.text = text
         self.line_starts = [int(text.startswith("\ufeff")), *(found.end() for found in _LINE_BREAK.finditer(text))]
-        self.keys: dict[int, Span] = {}  # By where the key starts.
-        self.values: dict[int, Span] = {}  # By where the value starts. A block map starts where its first key does.
-        self._anchors: dict[str, Span] = {}
+        self.keys: dict[int, YamlSpan] = {}  # By where the key starts.
+        self.values: dict[int, YamlSpan] = {}  # By where the value starts. A block map starts where its first key does.
+        self._anchors: dict[str, YamlSpan] = {}
         self._events = yaml.parse(text.removeprefix("\ufeff"), yaml.CBaseLoader)
         next(self._events)
         if type(next(self._events)) is yaml.StreamEndEvent:
-            self.root = Span("scalar", None, "")
+            self.root = YamlSpan("scalar", None, "")
             self.root.start = self.root.content_start = self.root.end = len(text)
         else:
             self.root = self._span(next(self._events), None, "")
@@ -104,20 +106,20 @@ class YamlSpans:
     def _at(self, mark: Any) -> int:
         return self.offset(mark.line, mark.column)
 
-    def _span(self, event: Any, parent: Span | None, step: PathStep) -> Span:
+    def _span(self, event: Any, parent: YamlSpan | None, step: PathStep) -> YamlSpan:
         kind = type(event)
         if kind is yaml.AliasEvent:
-            span = Span("alias", parent, step)
+            span = YamlSpan("alias", parent, step)
             span.scalar, span.target = event.anchor, self._anchors.get(event.anchor)
             if span.target is None:
                 raise yaml.YAMLError(f"no anchor &{event.anchor}")
             span.target.aliases.append(span)
         elif kind is yaml.ScalarEvent:
-            span = Span("scalar", parent, step)
+            span = YamlSpan("scalar", parent, step)
             span.style = event.style or ""
             span.scalar = event.value if span.style or str(event.tag).endswith("str") else read_plain(event.value)
         else:
-            span = Span("map" if kind is yaml.MappingStartEvent else "list", parent, step)
+            span = YamlSpan("map" if kind is yaml.MappingStartEvent else "list", parent, step)
             span.is_flow = bool(event.flow_style)
         span.start = span.content_start = span.entry_start = self._at(event.start_mark)
         span.end = self._at(event.end_mark)
@@ -133,7 +135,7 @@ class YamlSpans:
             span.end = self._block_scalar_end(span)
         return span
 
-    def _read_children(self, span: Span) -> None:
+    def _read_children(self, span: YamlSpan) -> None:
         event: Any
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             if span.kind == "map":
@@ -158,7 +160,7 @@ class YamlSpans:
         if not span.is_flow:
             span.content_start = span.children[0].entry_start
 
-    def _block_scalar_end(self, span: Span) -> int:
+    def _block_scalar_end(self, span: YamlSpan) -> int:
         """The parser takes the blank lines after it too. They are part of the value only after a +."""
         written = self.text[span.content_start : span.end]
         kept = re.sub(r"\r?\n *\Z", "", written) if "+" in written[:3] else written.rstrip()

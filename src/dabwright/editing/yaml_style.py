@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from dabwright.editing.yaml_spans import Span, YamlSpans
+from dabwright.editing.yaml_spans import YamlSpan, YamlSpans
 from dabwright.sources.yaml_writer import dump_yaml
 
 
@@ -21,7 +21,7 @@ class YamlStyle(NamedTuple):
     @staticmethod
     def of(spans: YamlSpans, *, is_json: bool) -> YamlStyle:
         def step(kind: str) -> int | None:
-            def column(span: Span) -> int:
+            def column(span: YamlSpan) -> int:
                 return spans.position(span.entry_start)[1]
 
             blocks = (it for it in spans.keys.values() if it.kind == kind and it.is_block)
