@@ -137,3 +137,9 @@ def test_an_editor_gets_the_text_edits_for_one_finding(tmp_path):
     [edit] = repairs["unknown-field"].text_edits(edits)
     assert (edits.editor(tmp_path / "databricks.yml").position(edit.start), edit.text) == ((6, 6), "timeout_seconds")
     assert [it.text for it in repairs["number-as-text"].text_edits(edits)] == ['"1.10"']
+
+
+def test_a_baselined_finding_is_fixed_too(tmp_path):
+    write_bundle(tmp_path, job("tags: {team: ops}"), {"dabwright.yml": f"standards: {{it: {{{TEAM}}}}}"})
+    assert command(tmp_path, "standards", "baseline", "--offline").ok
+    assert fixed(tmp_path, job("tags: {team: ops}"), standard=TEAM)[0] == job("tags: {team: data}")

@@ -261,3 +261,15 @@ def test_with_our_mutator_the_official_cli_gives_the_same_jobs_after_tidy(tmp_pa
     assert standards(root, "suggest", "--write").ok
     assert "Without 9 copies" in standards(root, "tidy").ok.stdout
     assert official() == before
+
+
+def test_a_cluster_can_lose_both_its_runtime_and_its_node_type(tmp_path):
+    cluster = "{spark_version: 99.1.x-scala2.13, node_type_id: n, num_workers: 1, spark_conf: {a.b: c, d.e: f}}"
+    write_bundle(tmp_path, jobs(*[f"job_clusters: [{{job_cluster_key: c, new_cluster: {cluster}}}]"] * 5))
+    before = resolved(tmp_path)
+    assert standards(tmp_path, "suggest", "--write").ok
+    assert list(settings(tmp_path)["standards"]) == ["runtime", "node-type", "spark-conf"]
+    assert standards(tmp_path, "tidy", "--auto-approve").ok
+    assert (tmp_path / "databricks.yml").read_text("utf-8").count("new_cluster: {num_workers: 1}") == 5
+    assert resolved(tmp_path) == before
+    assert "No convention" in standards(tmp_path, "suggest").ok.stdout
