@@ -134,7 +134,7 @@ def _contains(value: Any, wanted: Sequence[Any]) -> bool | None:
 def _matches(value: Any, pattern: str) -> bool | None:
     if type(value) in (dict, list):
         return True
-    return matches_whole(pattern, format_scalar(value)) if is_known([value, pattern]) else None
+    return matches_whole(pattern, format_scalar(value)) if is_known(value) and is_known(pattern) else None
 
 
 def _within(direction: int) -> Callable[[Any, Any], bool | None]:
@@ -335,10 +335,12 @@ def _choices(values: Sequence[Any], conjunction: str) -> str:
 
 def is_known(value: Any) -> bool:
     """Whether nothing in it is left for a workspace or a deploy to tell."""
+    if type(value) is str and "${" not in value:
+        return True
     if type(value) is dict:
         return all(map(is_known, value.values()))
     if type(value) is list:
         return all(map(is_known, value))
-    if not isinstance(value, str) or "${" not in value:
+    if not isinstance(value, str):
         return True
     return not (has_reference(str(value)) and any(start in value for start in _PENDING))

@@ -47,9 +47,13 @@ def _meeting(
     if clause.of_job:
         jobs = list(dict.fromkeys(it.resource.node for it in subjects))
         by_job = dict(zip(jobs, _answers(jobs, condition, assumed_user), strict=True))
+        if all(by_job.values()):
+            return subjects
         answers = [by_job[it.resource.node] for it in subjects]
     else:
         answers = _answers([it.node for it in subjects], condition, assumed_user)
+    if all(answers):
+        return subjects
     if None in answers:
         doubted.update((it.path, clause) for it, answer in zip(subjects, answers, strict=True) if answer is None)
     return [it for it, answer in zip(subjects, answers, strict=True) if answer is not False]
@@ -63,8 +67,6 @@ def _answers(starts: list[Node], condition: Condition, assumed_user: bool) -> li
 
     def answer(node: Node) -> Answer:
         value = node.value
-        if type(value) is str and value in known and not (asks_if_set or node.via):
-            return known[value]  # Most subjects share a few values.
         if is_empty(node):
             return if_unset
         if asks_if_set and is_built_in(node):
@@ -88,10 +90,21 @@ def _answers(starts: list[Node], condition: Condition, assumed_user: bool) -> li
     if not is_plain(path):
         return [of_several(_places(start, path, cut_short)) for start in starts]
     nodes = nodes_at(starts, path, cut_short)
-    if clause.section == "when":
-        for index, _, node in other_spellings(starts, path):
-            nodes[index] = nodes[index] or node
-    return [if_unset if node is None else None if node in cut_short else answer(node) for node in nodes]
+    if clause.section == "when" and not all(nodes):
+        for index, _, variant in other_spellings(starts, path):
+            nodes[index] = nodes[index] or variant
+    texts: dict[str, Answer] = {}  # Most subjects share a few, straight from a file.
+    answers: list[Answer] = []
+    for node in nodes:
+        if node is None:
+            answers.append(if_unset)
+        elif node in cut_short:
+            answers.append(None)
+        elif type(text := node.value) is not str or node.layer or node.via:
+            answers.append(answer(node))
+        else:
+            answers.append(texts[text] if text in texts else texts.setdefault(text, answer(node)))
+    return answers
 
 
 def _places(start: Node, path: KeyPath, cut_short: set[Node]) -> list[Node]:

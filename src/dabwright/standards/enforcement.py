@@ -198,13 +198,14 @@ class Enforcement:
     def _check_values(self, active: _Active, rule: Rule) -> None:
         subjects, path, if_absent = active.outcome.subjects, active.outcome.path, rule.objection(None)
         required, forbidden, limited = rule.required, rule.forbidden, rule.value_limits
-        starts, cut_short, unset = [it.node for it in subjects], set[Node](), list[Subject]()
+        starts, unset = [it.node for it in subjects], list[Subject]()
+        cut_short = set() if path else {it.node for it in subjects if it.cut_short}
         judged: dict[object, Objection | None] = {}  # Most subjects share a few values.
         for subject, node in zip(subjects, nodes_at(starts, path, cut_short), strict=True):
             if node is None or node.value is None or (required and (is_empty(node) or is_built_in(node))):
                 if (objection := if_absent) is None:
                     unset.append(subject)
-            elif node in cut_short or subject.cut_short:
+            elif node in cut_short:
                 key = next((key for key in rule.limits if RULE_KINDS[key].test), None)
                 objection = Objection(key, rule.limits[key], node.value, certain=False) if key else None
             elif forbidden:

@@ -163,7 +163,10 @@ def nodes_at(starts: list[Node], path: KeyPath, cut_short: set[Node]) -> list[No
 
     nodes: list[Node | None] = list(starts)
     for step in path:
-        nodes = [node and (node.value.get(step) if type(node.value) is dict else child(node, step)) for node in nodes]
+        nodes = [
+            None if it is None else value.get(step) if type(value := it.value) is dict else child(it, step)
+            for it in nodes
+        ]
     return nodes
 
 
