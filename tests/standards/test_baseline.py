@@ -33,6 +33,7 @@ def test_old_findings_stop_failing_wherever_they_move_and_are_counted(recorded, 
     summary = dabwright(recorded, "validate", "--strict").ok.stdout
     assert "Standards: 2 baselined\nBaseline: 3 findings" in summary
     assert "6 in the baseline" in dabwright(recorded, "validate", "--all-targets", "--strict").ok.stdout
+    assert "in the baseline: 3" in dabwright(recorded, "validate", "-o", "sarif").ok.stdout
     assert "In the baseline at" in dabwright(recorded, "explain", "owner").ok.stdout
     assert dabwright(recorded, "deploy").ok
 

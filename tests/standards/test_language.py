@@ -146,6 +146,17 @@ def test_a_key_pattern_takes_any_case_and_shows_no_password(under):
     assert summary.startswith('spark_env_vars.db_password is "[redacted]"')
 
 
+@pytest.mark.parametrize(("tags", "status"), [(None, "broken"), ({"a": "b"}, "broken"), ({"cost_unit": "b"}, "met")])
+def test_a_required_key_pattern_needs_a_match(under, tags, status):
+    assert statuses(under({"path": "tags.cost_*", "required": True}, etl=job(tags=tags))) == status
+
+
+def test_names_are_judged_without_their_prefix(under):
+    standard = {"path": "description", "required": True, "when": {"name": "etl"}}
+    targets = {"acc": {"presets": {"name_prefix": "[acc] "}}}
+    assert statuses(under({"path": "name", "match": "[a-z]+"}, standard, targets=targets)) == "met broken"
+
+
 def test_keyed_items(under):
     standard, day = {"path": "parameters[my.env].default", "fixed": "prd"}, {"name": "day", "default": "1"}
     assert under(standard, etl=job(parameters=[day])).jobs["etl"]["parameters"] == [
@@ -233,6 +244,7 @@ def repository(root, standard, **settings):
         ({"targets": ["prd"]}, {"PRD": {}}, True),
         ({"targets": ["prd"]}, {"main": PRODUCTION}, True),
         ({"targets": ["prd"]}, {"staging": PRODUCTION, "prd": PRODUCTION}, False),
+        ({"targets": ["prd"]}, {"production": PRODUCTION, "prd": {}}, True),
         ({"targets": ["staging"]}, {"main": PRODUCTION}, False),
         ({"modes": ["production"]}, {"prod": {}}, True),
         ({"modes": ["production"]}, {"products": {}}, False),

@@ -30,8 +30,10 @@ def test_a_target_drops_a_resource_a_field_and_an_item(tmp_path):
     assert (graph(bundle), bundle.diagnostics) == ({"a": [], "c": ["a"]}, [])
     assert graph(validated(tmp_path, target="prd")) == {"a": [], "b": ["a"], "c": ["b"]}
     for subject in ("jobs.export", "export", "jobs.etl.schedule", "jobs.etl.tasks[b]", "jobs.etl"):
-        assert "remove in target dev" in dabwright(tmp_path, "explain", subject).ok.stdout
-    assert "remove in target dev" in dabwright(tmp_path, "diff", "--base-target", "prd", "-t", "dev").stdout
+        assert "dabwright.yml:" in dabwright(tmp_path, "explain", subject).ok.stdout
+    assert "dabwright.yml:" in dabwright(tmp_path, "diff", "--base-target", "prd", "-t", "dev").stdout
+    assert dabwright(tmp_path, "render", "--out", tmp_path / "out").ok
+    assert graph(validated(tmp_path / "out")) == graph(bundle)
 
 
 def test_the_targets_own_overrides_come_after(tmp_path):

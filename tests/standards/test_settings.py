@@ -95,8 +95,8 @@ def standard(**fields):
         (standard(max=1, path="tasks.max_retries"), "jobs have no field tasks.max_retries", "tasks.*.max_retries"),
         (standard(max=1, path="tasks.load.max_retries"), "jobs have no field tasks.load", "tasks[load].max_retries"),
         (
-            standard(default="a", path="tags.*"),
-            "tags.* names only what is set, so a default has nothing to fill in",
+            standard(default="a", path="tags.a*"),
+            "tags.a* names only what is set, so a default has nothing to fill in",
             "",
         ),
         (standard(add=["a"]), "add cannot apply to tags.a, which is not a list", "default"),

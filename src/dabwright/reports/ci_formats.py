@@ -30,6 +30,7 @@ def sarif(results: Sequence[Validation]) -> JsonObject:
     rules = [{"id": id, "shortDescription": {"text": CHECKS[id].description if id in CHECKS else id}} for id in ids]
     notices = [f"Not checked: {each.summary}" for each in found if each.severity == NOT_CHECKED]
     notices += (f"Waived in {result.name}: {waiver}" for result in results for waiver in result.waived)
+    notices += _baseline_notice(results)
     notifications = [{"level": "note", "message": _message(text)} for text in dict.fromkeys(notices)]
     run = {
         "tool": {"driver": {"name": "dabwright", "version": __version__, "rules": rules}},
@@ -53,8 +54,14 @@ def github_commands(results: Sequence[Validation]) -> str:
             fields = {"file": display_path(at.file, top), "line": at.line, "col": at.column, **fields}
         properties = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in fields.items())
         lines.append(f"::{_LEVELS.get(each.severity, 'notice')} {properties}::{_escaped(_full_text(each, top))}")
+    lines += _baseline_notice(results)
     waivers = dict.fromkeys(f"{result.name}: {waiver}" for result in results for waiver in result.waived)
     return "\n".join([*lines, *(f"Waived in {_as_log_text(text)}" for text in waivers), verdict(found)])
+
+
+def _baseline_notice(results: Sequence[Validation]) -> list[str]:
+    count = sum(result.baselined for result in results)
+    return [f"Findings in the baseline: {count:,}"] if count else []
 
 
 def _repository(results: Sequence[Validation]) -> Path:

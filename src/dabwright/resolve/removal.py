@@ -55,7 +55,7 @@ class Removal:
         ]
         for named, holder, step, gone in found:
             assert holder is not None
-            layer = Layer("remove", f"in target {bundle.target}")
+            layer = Layer("target", bundle.target)
             if type(step) is str:
                 holder.remove(step, layer, gone.entry.mark)
             else:
@@ -128,7 +128,7 @@ def _reconnect_tasks(bundle: Bundle, job: Resource, lost: dict[KeyPath, list[_Go
                 continue
             seen.add((name, edge.text("outcome")))
             if not (removed := lost.get((*tasks, name))):
-                kept.append(edge.copy())
+                kept.append(edge)
             elif edge.set_by.kind == "target":
                 _report_reference(bundle, edge.value["task_key"], path, (*tasks, ItemKey(name)), removed[0])
             elif gate := _gate(waiting, edge, removed):
@@ -140,12 +140,14 @@ def _reconnect_tasks(bundle: Bundle, job: Resource, lost: dict[KeyPath, list[_Go
                     if own := gone.node.get("depends_on"):
                         references.resolve(own, type_named("jobs.Task").fields["depends_on"], path)
                     pending += ((gone.node, it) for it in reversed(gone.node.items("depends_on")))
-        first = next(lost[key][0] for it in edges if (key := (*tasks, it.text("task_key"))) in lost)
-        layer = Layer("remove", f"in target {bundle.target}")
-        if kept:
-            task.put("depends_on", kept, layer, first.entry.mark)
-        else:
-            task.remove("depends_on", layer, first.entry.mark)
+        listed, layer = task.value["depends_on"], Layer("target", bundle.target)
+        for edge in edges:
+            if removed := lost.get((*tasks, edge.text("task_key"))):
+                mark = removed[0].entry.mark
+                listed.remove_item(edge, edge.text("task_key"), layer, mark)
+        listed.arrange([it if it in edges else Node.of(it.plain(), layer, mark) for it in kept])
+        if not kept:
+            task.remove("depends_on", layer, mark)
 
 
 def _gate(waiting: Node, edge: Node, removed: list[_Gone]) -> Note | None:

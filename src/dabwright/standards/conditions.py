@@ -11,7 +11,7 @@ from dabwright.model.rule import Rule
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.places import comes_from_identity, is_built_in
 from dabwright.standards.definition import Clause
-from dabwright.standards.subjects import is_empty, is_plain, nodes_at, other_spellings
+from dabwright.standards.subjects import before_prefix, is_empty, is_plain, nodes_at, other_spellings
 
 Answer = bool | None  # None if it rests on what is not known yet.
 
@@ -66,6 +66,7 @@ def _answers(starts: list[Node], condition: Condition, assumed_user: bool) -> li
     asks_if_set = rule.required or rule.forbidden
 
     def answer(node: Node) -> Answer:
+        node = (node.replaced and before_prefix(node)) or node
         value = node.value
         if is_empty(node):
             return if_unset

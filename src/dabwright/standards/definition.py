@@ -176,7 +176,7 @@ def _path(scopes: tuple[str, ...], written: Node) -> tuple[KeyPath, Type]:
 
 
 def _check_fillable(standard: Standard) -> None:
-    if "default" in standard.fills and is_pattern(standard.path[-1]):
+    if "default" in standard.fills and is_pattern(standard.path[-1]) and standard.path[-1] != "*":
         summary = f"{format_path(standard.path)} names only what is set, so a default has nothing to fill in"
         raise failure("settings", summary, standard.node.get("default"), hint="name one key.")
     if "targets" in standard.scopes and standard.path[0] not in _FILLED_SETTINGS:

@@ -11,6 +11,7 @@ from dabwright.model.diagnostics import ERROR, DabwrightError, Note
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Layer
 from dabwright.model.outcomes import StandardOutcome, Subject, Touch
+from dabwright.model.path_patterns import children_at, is_pattern
 from dabwright.model.rule import RULE_KINDS, Objection, Rule
 from dabwright.model.schema import type_named
 from dabwright.model.tree import KeyPath, Node, Resource
@@ -23,7 +24,15 @@ from dabwright.standards.definition import Clause, Standard, fills_target, read_
 from dabwright.standards.filling import Filler, FindFaults
 from dabwright.standards.findings import finding
 from dabwright.standards.reach import check_names, is_own, reaches, stands_in_for_production
-from dabwright.standards.subjects import Subjects, descend, filling_order, is_empty, nodes_at, other_spellings
+from dabwright.standards.subjects import (
+    Subjects,
+    before_prefix,
+    descend,
+    filling_order,
+    is_empty,
+    nodes_at,
+    other_spellings,
+)
 from dabwright.standards.waivers import Waivers
 
 
@@ -152,19 +161,17 @@ class Enforcement:
             standard, outcome = active.standard, active.outcome
             if ("targets" in standard.scopes and not of_target) or not subjects.of(standard.scopes, standard.path):
                 continue
-            lenient = not standard.node.read("required")
+            chosen, lenient = subjects.of(standard.scopes, standard.path), not standard.node.read("required")
             # A bundle need not declare what a standard uses if it has nothing at the standard's path.
-            if not standard.conditions:
-                found = descend(subjects.of(standard.scopes, standard.path), standard.path, leaving_choices=lenient)
-                if not found[0]:
-                    continue
-            if not (resolved := self._resolve(standard)):
+            found = None if standard.conditions else descend(chosen, standard.path, leaving_choices=lenient)
+            if (found and not found[0] and not _needs_a_match(standard)) or not (resolved := self._resolve(standard)):
                 continue
-            if standard.conditions:
+            if found is None:
                 chosen, active.doubted = self._choose(subjects, standard, resolved.conditions)
-                found = descend(chosen, standard.path, leaving_choices=lenient)
-            outcome.subjects, outcome.path = found
+            outcome.subjects, outcome.path = found or descend(chosen, standard.path, leaving_choices=lenient)
             self._check_values(active, resolved.rule)
+            if _needs_a_match(standard):
+                self._check_matches(active, chosen)
             if standard.node.items("from_variable"):
                 self._check_origins(active)
 
@@ -227,6 +234,13 @@ class Enforcement:
         if unset and rule.default is not None:
             self._account_for_default(active, rule, unset)
 
+    def _check_matches(self, active: _Active, chosen: list[Subject]) -> None:
+        *above, pattern = active.standard.path
+        holders, rest = descend(chosen, tuple(above), leaving_choices=False)
+        for subject, node in zip(holders, nodes_at([it.node for it in holders], rest, set()), strict=True):
+            if node is None or not (node.text() or children_at(node, pattern)):
+                self._object(active, subject, (*rest, pattern), Objection("required", True, None))
+
     def _account_for_default(self, active: _Active, rule: Rule, unset: list[Subject]) -> None:
         """A default that did not get there is not met. Where a rival or a pool keeps it out, it does not apply."""
         outcome, standard = active.outcome, active.standard
@@ -241,7 +255,7 @@ class Enforcement:
 
     def _judge(self, rule: Rule, node: Node) -> Objection | None:
         objection = _objection(rule, node, node.plain())
-        if objection and (unprefixed := _before_prefix(node)):
+        if objection and (unprefixed := before_prefix(node)):
             node, objection = unprefixed, rule.objection(unprefixed.value)
         elif objection and _objection(rule, node, _with_local_paths(node)) is None:
             return None
@@ -298,6 +312,11 @@ def has_code(bundle: Bundle) -> bool:
     return bool(config.get("python") or config.get("experimental", "python") or bundle.settings.get("mutators"))
 
 
+def _needs_a_match(standard: Standard) -> bool:
+    """`tags.*` is each tag that there is, but to require `tags.cost_*` is to require one such tag."""
+    return bool(standard.node.read("required")) and is_pattern(standard.path[-1]) and standard.path[-1] != "*"
+
+
 def _covering(by_path: dict[KeyPath, Any], path: KeyPath) -> Any:
     return next((by_path[path[:end]] for end in range(len(path), -1, -1) if path[:end] in by_path), None)
 
@@ -318,14 +337,6 @@ def _objection(rule: Rule, node: Node, value: Any) -> Objection | None:
     if objection and type(value) is list and objection.demand not in ("add", "contains"):
         return rule.objection([it for it, item in zip(value, node.value, strict=True) if not is_built_in(item)])
     return objection
-
-
-def _before_prefix(node: Node) -> Node | None:
-    """A naming standard is about the name that was written, not the "[dev someone] " before it."""
-    written, layer = node.replaced, node.set_by
-    is_prefixed = layer.kind == "mode" or layer == Layer("preset", "name_prefix")
-    is_text = written is not None and type(node.value) is type(written.value) is str
-    return written if written and is_text and is_prefixed and written.value in node.value else None
 
 
 def _with_local_paths(node: Node) -> Any:

@@ -6,6 +6,7 @@ from dabwright.model.diagnostics import NOT_CHECKED, Diagnostic, Note, diagnose
 from dabwright.model.key_paths import format_path, last_key
 from dabwright.model.outcomes import Touch
 from dabwright.model.path_patterns import named_steps
+from dabwright.model.plain_data import map_text
 from dabwright.model.rule import Objection, is_known
 from dabwright.model.secrets import MASK, holds_secret
 from dabwright.model.tree import Node
@@ -26,8 +27,7 @@ def finding(standard: Standard, touch: Touch, objection: Objection, depth: int, 
         notes.append(Note(f"a waiver expired on {touch.waiver.until}", touch.waiver.node.location))
     if why := standard.node.text("why"):
         notes.append(Note(f"why: {why}"))
-    if shows_secret(touch.node, last_key(inside)):
-        objection = objection._replace(value=MASK)
+    objection = objection._replace(value=map_text(objection.value, _unless_secret, last_key(inside)))
     return diagnose(
         f"standard/{standard.name}",
         standard.severity if objection.certain else NOT_CHECKED,
@@ -39,6 +39,10 @@ def finding(standard: Standard, touch: Touch, objection: Objection, depth: int, 
     )
 
 
-def shows_secret(node: Node | None, field: str) -> bool:
+def _unless_secret(field: str, text: str) -> str:
     """A standard against written passwords must not print them."""
-    return node is not None and is_known(node.text()) and holds_secret(field, node.text())
+    return MASK if is_known(text) and holds_secret(field, text) else text
+
+
+def shows_secret(node: Node | None, field: str) -> bool:
+    return node is not None and _unless_secret(field, node.text()) != node.text()

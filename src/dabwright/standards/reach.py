@@ -13,7 +13,8 @@ from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.tree import Node
 
 _NEAR_MISS = 0.8  # "prod" is a slip for "prd", but "staging" is not one for "testing".
-_PRODUCTION_NAME = r"(?i)(.*[-_.])?(prd|prod|production|live)([-_.\d*].*)?"
+_PRODUCTION = ("prd", "prod", "production", "live")
+_PRODUCTION_NAME = rf"(?i)(.*[-_.])?({'|'.join(_PRODUCTION)})([-_.\d*].*)?"
 
 
 def reaches(bundle: Bundle, entry: Node) -> bool:
@@ -34,11 +35,11 @@ def stands_in_for_production(bundle: Bundle, entry: Node) -> bool:
     is_so_named = re.fullmatch(_PRODUCTION_NAME, bundle.target) is not None
     if is_named(bundle.target, names):
         return "production" in modes and not bundle.mode and is_so_named
-    is_the_only_one = not any(is_named(name, names) for name in bundle.targets)
+    is_the_one = bundle.target.lower() in _PRODUCTION or not any(is_named(name, names) for name in bundle.targets)
     # A name such as prod_eu picks one of several, and says nothing of the others.
-    names_production = any(it.value.lower().strip("*") in ("prd", "prod", "production", "live") for it in names)
+    names_production = any(it.value.lower().strip("*") in _PRODUCTION for it in names)
     is_production = bundle.mode == "production" or (is_so_named and not bundle.mode)
-    return names_production and is_production and is_the_only_one and (not modes or "production" in modes)
+    return names_production and is_production and is_the_one and (not modes or "production" in modes)
 
 
 def _has_mode(bundle: Bundle, entry: Node) -> bool:

@@ -11,6 +11,7 @@ from dabwright.host.files import has_draft, is_shared_folder
 from dabwright.host.git import find_work_tree, git_folders
 from dabwright.model.bundle import Bundle
 from dabwright.model.origins import Location
+from dabwright.model.references import has_reference
 
 if TYPE_CHECKING:
     from dabwright.standards.enforcement import Enforcement
@@ -48,6 +49,8 @@ class StandardSteps:
         self._enforcement: Enforcement | None = None
 
     def fill_target(self, bundle: Bundle) -> None:
+        if has_reference(bundle.name + bundle.mode):  # Which standards reach the target cannot be told yet.
+            return
         standards = bundle.settings.entries("standards").values()
         if any(it.read("for") in ("targets", ["targets"]) and it.value.keys() & _FILLING for it in standards):
             self._started(bundle).fill_target()

@@ -9,6 +9,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.jobs import COMPUTE_FIELDS, clusters_of, tasks_of
 from dabwright.model.key_paths import ItemKey
+from dabwright.model.origins import Layer
 from dabwright.model.outcomes import Subject
 from dabwright.model.path_patterns import children_at, is_pattern
 from dabwright.model.tree import KeyPath, Node, PathStep, Resource
@@ -179,6 +180,14 @@ def other_spellings(starts: list[Node], path: KeyPath) -> Iterator[tuple[int, Ke
                 for key in tags.value:
                     if key != own and key.lower() == folded:
                         yield index, (*path[:-1], key), tags.value[key]
+
+
+def before_prefix(node: Node) -> Node | None:
+    """A naming standard is about the name that was written, not the "[dev someone] " before it."""
+    written, layer = node.replaced, node.set_by
+    is_prefixed = layer.kind == "mode" or layer == Layer("preset", "name_prefix")
+    is_text = written is not None and type(node.value) is type(written.value) is str
+    return written if written and is_text and is_prefixed and written.value in node.value else None
 
 
 def is_empty(node: Node) -> bool:
