@@ -165,9 +165,10 @@ def test_the_log_of_its_interrupted_deploy_saves_a_second_create(left_by_them, w
     )
     first, second = workspace.jobs()
     workspace.client.post("/api/2.2/jobs/delete", {"job_id": second["job_id"]})
-    # Only its sync snapshot tells which workspace the log is about.
-    assert shop.actions() == {"jobs.first": "create", "jobs.second": "create"}
+    # Only its sync snapshot tells which workspace the log is about. Without that, the job's mark does.
+    assert "adopt jobs.first" in shop("plan").stdout
     write_files(shop.cache, {"sync-snapshots/0123456789abcdef.json": files["checkout"]["sync snapshot"]})
+    assert "adopt" not in shop("plan").stdout
     assert shop.actions() == {"jobs.second": "create"}
     assert shop("deploy").ok
     assert shop.ids()["first"] == str(first["job_id"])
