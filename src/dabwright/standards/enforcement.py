@@ -157,6 +157,7 @@ class Enforcement:
         subjects = Subjects(self._bundle, resources)
         if self._subjects and not has_code(self._bundle) and self._subjects.resources == subjects.resources:
             subjects = self._subjects  # Nothing has moved a task or a cluster since.
+        answered: dict[str, tuple[list[Subject], Chosen]] = {}
         for active in self._active:
             standard, outcome = active.standard, active.outcome
             if ("targets" in standard.scopes and not of_target) or not subjects.of(standard.scopes, standard.path):
@@ -167,7 +168,13 @@ class Enforcement:
             if (found and not found[0] and not _needs_a_match(standard)) or not (resolved := self._resolve(standard)):
                 continue
             if found is None:
-                chosen, active.doubted = self._choose(subjects, standard, resolved.conditions)
+                # Standards often share a condition, and nothing changes while they are checked.
+                terms = repr([(it.section, it.of_job, it.path, rule.limits) for it, rule in resolved.conditions])
+                earlier, answer = answered.get(terms, (None, None))
+                if answer is None or earlier is not chosen or answer.doubted:
+                    answer = self._choose(subjects, standard, resolved.conditions)
+                    answered[terms] = chosen, answer
+                chosen, active.doubted = answer
             outcome.subjects, outcome.path = found or descend(chosen, standard.path, leaving_choices=lenient)
             self._check_values(active, resolved.rule)
             if _needs_a_match(standard):
