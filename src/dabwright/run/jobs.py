@@ -15,7 +15,8 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, diagnose, did_you_mean, failure
 from dabwright.model.plain_data import JsonObject
 from dabwright.run import task_results as states
-from dabwright.run.options import LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions
+from dabwright.run.local_inputs import local_settings
+from dabwright.run.options import PIPELINE_OPTIONS, RunOptions
 from dabwright.run.results import RunResult, duration, spoken
 from dabwright.run.task_results import task_errors, task_results
 
@@ -40,6 +41,8 @@ def run_job(bundle: Bundle, client: Client, job_id: int, options: RunOptions, co
     except NotFound:
         raise failure("not-deployed", f"job {job_id} is no longer in the workspace", hint="deploy again.") from None
     request = run_request(job_id, job, options, console)
+    if client.credentials.embedded_id and (settings := local_settings(bundle, options)):
+        request["dabwright"] = settings
     # Starting a continuous job restarts it, and one that is only cancelled would start again by itself.
     if options.active_runs != "pass" and job.get("continuous", {}).get("pause_status") != "UNPAUSED":
         _settle_active_runs(client, job_id, options.active_runs == "cancel", console)
@@ -49,7 +52,7 @@ def run_job(bundle: Bundle, client: Client, job_id: int, options: RunOptions, co
         _announce(client, run, console)
         return _describe(run)._replace(state="STARTED")
     cancels = options.cancel_on_interrupt or bool(client.credentials.embedded_id)
-    return _follow(bundle, client, run_id, cancels, console)
+    return follow_run(bundle, client, run_id, cancels, console)
 
 
 def _settle_active_runs(client: Client, job_id: int, cancel: bool, console: Console) -> None:
@@ -62,7 +65,7 @@ def _settle_active_runs(client: Client, job_id: int, cancel: bool, console: Cons
         _wait(client, _Progress(Console()), run_id)
 
 
-def _follow(bundle: Bundle, client: Client, run_id: int, cancels: bool, console: Console) -> RunResult:
+def follow_run(bundle: Bundle, client: Client, run_id: int, cancels: bool, console: Console) -> RunResult:
     progress = _Progress(console)
     try:
         _announce(client, read_run(client, run_id), console)
@@ -81,7 +84,7 @@ def _follow(bundle: Bundle, client: Client, run_id: int, cancels: bool, console:
         summary = f"the run of {result.name} ended as {spoken(result.state)}"
         errors = task_errors(bundle, tasks) or [diagnose("run-failed", ERROR, summary, detail=result.message)]
     next_ids = run.get("dabwright", {}).get("triggered_runs", ())
-    triggered = [_follow(bundle, client, next_id, cancels, console) for next_id in next_ids]
+    triggered = [follow_run(bundle, client, next_id, cancels, console) for next_id in next_ids]
     return result._replace(tasks=tasks, errors=errors, triggered=triggered)
 
 
@@ -151,7 +154,6 @@ def run_request(job_id: int, job: JsonObject, options: RunOptions, console: Cons
         # With it, a request whose answer was lost can be sent again without starting a second run.
         "idempotency_token": str(uuid.uuid4()),
         "only": list(options.only),
-        "dabwright": {name: value for name in LOCAL_OPTIONS if (value := getattr(options, name))},
         **(_job_parameters(job, options, console) if job.get("parameters") else _task_parameters(job, options)),
     }
     return {key: value for key, value in body.items() if value}

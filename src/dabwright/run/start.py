@@ -33,7 +33,7 @@ def run_by_id(bundle: Bundle, client: Client, type: str, id: str, options: RunOp
         hint = "wait for it, or keep a workspace running with `dabwright local serve`."
         raise failure("run-option", "a local run ends with this command, so it cannot be left running", hint=hint)
     if type == "pipelines":
-        return run_pipeline(client, id, options, console)
+        return run_pipeline(bundle, client, id, options, console)
     return run_job(bundle, client, int(id), options, console)
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dabwright.client.errors import RequestError
 from dabwright.client.http import Client
 from dabwright.client.jobs import read_run
+from dabwright.host.git import find_work_tree
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, Diagnostic, Note, diagnose
 from dabwright.model.origins import Location
@@ -110,7 +111,7 @@ def _task_error(bundle: Bundle, task: TaskResult) -> Diagnostic:
     trace = re.sub(_COLOUR, "", task.output.get("error_trace") or rest).strip()
     trace = trace.removesuffix(f"\n{headline}")  # The summary says it.
     place = task.output.get("dabwright") or _last_frame(bundle, trace)
-    location, notes = _locate(bundle, place)
+    location, notes = locate(bundle, place)
     summary = f"task {task.key} {spoken(task.state)}" + (f": {headline}" if headline else "")
     cell = f"in {place['cell']}" if place.get("cell") else ""
     notes += [Note(cell)] if cell and not location else []
@@ -125,14 +126,16 @@ def _last_frame(bundle: Bundle, trace: str) -> JsonObject:
     return {"file": f"{root}/{frames[-1][0]}", "line": int(frames[-1][1])} if frames else {}
 
 
-def _locate(bundle: Bundle, place: JsonObject) -> tuple[Location | None, list[Note]]:
+def locate(bundle: Bundle, place: JsonObject) -> tuple[Location | None, list[Note]]:
     """The line in the user's own file. Where that is gone or has changed, a note gives the deployed one."""
     if not (place.get("file") and place.get("line")):
         return None, []
     root = bundle.workspace_path("file_path").removeprefix("/Workspace")
     name, number = place["file"].removeprefix("/Workspace").removeprefix(f"{root}/"), place["line"]
-    file, code = bundle.sync_root / name, place.get("code", "").strip()
-    if file.is_relative_to(bundle.sync_root):
+    folder, code = bundle.sync_root, place.get("code", "").strip()
+    if in_git_source := re.fullmatch(r"/Repos/\.internal/\w+/(.+)", name):
+        folder, name = find_work_tree(bundle.root) or folder, in_git_source[1]
+    if (file := folder / name).is_relative_to(folder):
         with suppress(OSError, IndexError):
             line = file.read_text(encoding="utf-8-sig", errors="replace").split("\n")[number - 1]
             if code in line or file.suffix == ".ipynb":

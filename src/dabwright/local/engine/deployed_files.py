@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from dabwright.host.notebooks import EXTENSION_OF, EXTENSIONS, HEADER, Cell, is_jupyter, parse_cells
@@ -24,6 +25,7 @@ class DeployedFiles:
         self._known: set[str] = set()
         self._notebooks: dict[str, DeployedFile] = {}
         self._lock = threading.Lock()
+        self._checkout = ""
         self.paths = Paths(str(workspace.directory), str(folder), self.fetch)
 
     def fetch(self, path: str) -> None:
@@ -49,23 +51,49 @@ class DeployedFiles:
             raise TaskFailure(f"{path} is not in the workspace", code="RESOURCE_NOT_FOUND", hint=hint)
         return found
 
-    def bundle_root(self, path: str = "") -> str:
+    def bundle_root(self, path: str = "", settings: JsonObject | None = None) -> str:
         """Copy the bundle's files, and those beside `path`. Returns the bundle's folder, or "" for another job."""
-        metadata = self._job.get("deployment", {}).get("metadata_file_path")
+        metadata = (settings or self._job).get("deployment", {}).get("metadata_file_path")
         found = self._workspace.files(_bare(metadata)) if metadata else []
         root = json.loads(found[0].content)["config"]["workspace"]["file_path"] if found else ""
         for folder in filter(None, (root, posixpath.dirname(path))):
             self.fetch(folder)
         return self.paths.of_file(f"/Workspace{_bare(root)}") if root else ""
 
+    def check_out(self, repository: str, note: Callable[[str], None]) -> str:
+        """Copy the files of the job's `git_source`, once, and return their workspace folder."""
+        with self._lock:
+            if not self._checkout:
+                from dabwright.local.engine.git_sources import GitSource
+
+                source = GitSource(self._job.get("git_source", {}), repository)
+                for file in source.files():
+                    self._place(file)
+                note(f"git_source is {source.revision} of your clone, at {source.commit[:7]}, as committed.")
+                self._checkout = f"/Workspace{source.root}"
+            return self._checkout
+
+    def source_files(self, path: str) -> list[str]:
+        """The notebooks, Python files and SQL files at or below a path."""
+        self.fetch(path)
+        found = (name for name in self._known if name in self._notebooks or name.lower().endswith((".py", ".sql")))
+        return sorted(f"/Workspace{name}" for name in found if _is_within(name, _bare(path)))
+
+    def language(self, path: str) -> str:
+        """A notebook's, or "" for any other path."""
+        found = self._notebook_at(_bare(path))
+        return found.language if found else ""
+
+    def _notebook_at(self, path: str) -> DeployedFile | None:
+        self.fetch(posixpath.dirname(path))
+        stem, extension = posixpath.splitext(path)
+        is_file = path in self._known
+        return self._notebooks.get(path) or (self._notebooks.get(stem) if extension.lower() in EXTENSIONS and not is_file else None)
+
     def notebook(self, path: str) -> tuple[str, str, list[Cell]]:
         """A notebook's workspace path, the name of the file that it came from, and its cells."""
         path = _bare(path)
-        self.fetch(posixpath.dirname(path))
-        stem, extension = posixpath.splitext(path)
-        found = self._notebooks.get(path)
-        if not found and extension.lower() in EXTENSIONS:
-            found = self._notebooks.get(stem)
+        found = self._notebook_at(path)
         if not found:
             hint = f'a notebook is an .ipynb file, or starts with the comment "{HEADER}".'
             raise TaskFailure(f"there is no notebook at /Workspace{path}", code="RESOURCE_NOT_FOUND", hint=hint)

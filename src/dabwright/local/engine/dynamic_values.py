@@ -34,7 +34,7 @@ class DynamicValues:
 
     def _replace(self, found: re.Match[str]) -> str:
         names = names_in(found)
-        if not names or names[0] == "backfill":  # A local run is never a backfill.
+        if not names:
             return found[0]
         if hint := misspelling(names):
             raise TaskFailure(f"{found[0]} has no value in this run", hint=hint)
@@ -84,6 +84,7 @@ def job_values(run: JsonObject, host: str, updated_tables: Mapping[str, TableCom
     job = {"id": run.get("job_id", ""), "name": run["run_name"], "run_id": run["run_id"], "repair_count": 0}
     return {
         **flatten("job", {**job, "start_time": time, "trigger": trigger}),
+        **flatten("backfill", time),  # A local run stands for the present.
         "workspace.id": "0",
         "workspace.url": host,
         # The deprecated spellings.

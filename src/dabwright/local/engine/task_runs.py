@@ -17,6 +17,7 @@ from dabwright.local.engine.conditions import compare
 from dabwright.local.engine.context import RunContext
 from dabwright.local.engine.dynamic_values import DynamicValues, as_text, flatten, task_values
 from dabwright.local.engine.outcomes import FAILED, SKIPPED, UNSUPPORTED_CODE, RunOutcome, TaskFailure, unsupported
+from dabwright.local.engine.pipeline_tasks import run_pipeline
 from dabwright.local.engine.stopping import POLL_SECONDS, Cancellation, Stopped
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.plain_data import JsonObject
@@ -27,7 +28,6 @@ _REASONS = {
     "spark_jar_task": "JAR tasks need a JVM on a Databricks cluster",
     "spark_submit_task": "spark-submit tasks need a Databricks cluster",
     "dbt_task": "dbt tasks need a Databricks SQL warehouse",
-    "pipeline_task": "pipeline updates need the Databricks pipelines runtime",
 }
 _SKIP_HINT = "--skip-unsupported reports such a task as skipped, and runs the rest."
 
@@ -87,12 +87,15 @@ class TaskRuns:
 
     def _perform(self, task: JsonObject, run: JsonObject, references: DynamicValues, stop: Cancellation) -> RunOutcome:
         kind = next((key for key in task if key.endswith("_task")), "")
-        with self._process_slot(stop) if kind in CODE_KINDS else nullcontext():
+        has_process = kind in (*CODE_KINDS, "pipeline_task")
+        with self._process_slot(stop) if has_process else nullcontext():
             stop.check()
             stop.limit(task.get("timeout_seconds"))
             self._context.begin(run)
-            if kind in CODE_KINDS:
+            if has_process:
                 filled = {**task, "run_id": run["run_id"], kind: references.fill(task[kind])}
+                if kind == "pipeline_task":
+                    return run_pipeline(filled, self._context, stop)
                 return run_code(filled, kind, self._context, stop)
         if kind == "condition_task":
             return self._condition(run, references.fill(task[kind]))

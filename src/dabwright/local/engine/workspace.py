@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from dabwright.model.plain_data import JsonObject
+
+UPDATE_FIELDS = ("full_refresh", "full_refresh_selection", "refresh_selection", "validate_only")
 
 
 class DeployedFile(NamedTuple):
@@ -38,7 +40,15 @@ class Workspace(Protocol):
     def jobs(self) -> Mapping[int, JsonObject]:
         """The settings of every job, by id."""
 
-    def effective_cluster(self, new_cluster: JsonObject) -> JsonObject:
+    def pipelines(self) -> Mapping[str, JsonObject]:
+        """Every pipeline as the API gives it, by id."""
+
+    def save_update(self, update_id: str, request: JsonObject, run_id: int) -> None:
+        """Record the update that a job's task does."""
+
+    def add_event(self, update_id: str, event: JsonObject) -> None: ...
+
+    def effective_cluster(self, new_cluster: JsonObject, type: Literal["job", "dlt"] = "job") -> JsonObject:
         """The cluster with its policy's values. Raises `Refused` if it breaks the policy."""
 
     def cluster(self, cluster_id: str) -> JsonObject | None:

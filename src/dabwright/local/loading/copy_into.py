@@ -89,7 +89,7 @@ def _chosen(files: FileSet, copy: _Copy) -> list[str]:
         raise
     if copy.files is None:
         return uris
-    by_name = {files.shown(uri).replace("\\", "/").removeprefix("/dbfs"): uri for uri in uris}
+    by_name = {files.shown(uri): uri for uri in uris}
     wanted = [f"{copy.path.removeprefix('dbfs:').rstrip('/')}/{name}" for name in copy.files]
     if missing := [name for name in wanted if name not in by_name]:
         raise AnalysisException(f"[PATH_NOT_FOUND] Path does not exist: {missing[0]}")

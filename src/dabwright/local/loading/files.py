@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote
 
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -55,7 +54,11 @@ class FileSet:
         return found.pop()
 
     def shown(self, uri: str) -> str:
-        return self._warehouse.runtime.paths.shown(_local(uri))
+        """As the user would write it."""
+        return self._warehouse.runtime.paths.shown(self._local(uri)).replace("\\", "/").removeprefix("/dbfs")
+
+    def _local(self, uri: str) -> str:
+        return self._warehouse.runtime.paths.of_uri(unquote(uri))
 
     def infer(self, uris: Sequence[str]) -> T.StructType:
         """The columns that these files hold. JSON's and CSV's are strings, unless inferColumnTypes is on."""
@@ -71,8 +74,8 @@ class FileSet:
 
     def partitions(self) -> T.StructType:
         """The `key=value` folders. Files that disagree about them have none, unless partitionColumns names them."""
-        depth = len(re.split(r"[*?\[{]", self.path.rstrip("/") + "/")[0].removeprefix("dbfs:").split("/")) - 1
-        below = [self.shown(uri).replace("\\", "/").removeprefix("/dbfs").split("/")[depth:-1] for uri in self.uris]
+        depth = len(re.split(r"[*?\[{]", self.shown(self.path).rstrip("/") + "/")[0].split("/")) - 1
+        below = [self.shown(uri).split("/")[depth:-1] for uri in self.uris]
         found = [dict(name.split("=", 1) for name in folders if "=" in name) for folders in below]
         names = list(found[0]) if len({tuple(keys) for keys in found}) == 1 else []
         if (named := self.options.loader.get("partitioncolumns")) is not None:
@@ -155,7 +158,7 @@ class FileSet:
         groups: dict[object, list[str]] = {}
         comment = self.options.reader.get("comment", "\0").encode()
         for uri in uris:
-            with open(_local(uri), "rb") as stream:
+            with open(self._local(uri), "rb") as stream:
                 line = next((line for line in stream if line.strip() and not line.startswith(comment)), b"")
             is_plain = not uri.endswith(_COMPRESSED) and line.count(b'"') % 2 == 0
             groups.setdefault(line if is_plain else uri, []).append(uri)
@@ -193,9 +196,6 @@ def _plus_sign() -> tuple[Any, Any]:
     return F.lit("+"), F.lit("%2B")
 
 
-def _local(uri: str) -> str:
-    return url2pathname(urlsplit(uri).path)
-
-
 def _paths(uris: Sequence[str]) -> list[str]:
-    return [_local(uri) for uri in uris]
+    """A reader takes each as a pattern."""
+    return [re.sub(r"[][{}*?]", r"\\\g<0>", unquote(uri)) for uri in uris]

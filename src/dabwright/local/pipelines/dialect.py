@@ -14,7 +14,7 @@ from dabwright.local.loading.auto_loader import Loaders
 from dabwright.local.loading.copy_into import copy_into
 from dabwright.local.loading.relations import as_view, keeping_name, with_views
 from dabwright.local.loading.sql_reader import SqlReader
-from dabwright.local.spark.patches import Method, around
+from dabwright.local.spark.replacing import Method, around
 from dabwright.local.spark.sql_text import splice, table_tokens, tokenize
 from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.channel import Unsupported

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 from dabwright.local.engine.workspace import DeployedFile, Refused
 from dabwright.local.server import file_tree
-from dabwright.local.server.objects import CLUSTER, JOB, numeric_id, shown
-from dabwright.local.server.routes import policies, runs, secrets, volume_files
+from dabwright.local.server.objects import CLUSTER, JOB, PIPELINE, numeric_id, shown
+from dabwright.local.server.routes import policies, runs, secrets, updates, volume_files
 from dabwright.local.server.routing import ApiError, RouteContext
 from dabwright.model.plain_data import JsonObject
 
@@ -36,9 +37,18 @@ class RunnerView:
     def jobs(self) -> Mapping[int, JsonObject]:
         return {int(row.id): row.body["settings"] for row in JOB.all(self._store)}
 
-    def effective_cluster(self, new_cluster: JsonObject) -> JsonObject:
+    def pipelines(self) -> Mapping[str, JsonObject]:
+        return {row.id: row.body for row in PIPELINE.all(self._store)}
+
+    def save_update(self, update_id: str, request: JsonObject, run_id: int) -> None:
+        updates.save(self._store, update_id, request, run_id, "JOB_TASK")
+
+    def add_event(self, update_id: str, event: JsonObject) -> None:
+        updates.add_event(self._store, update_id, event)
+
+    def effective_cluster(self, new_cluster: JsonObject, type: Literal["job", "dlt"] = "job") -> JsonObject:
         try:
-            return policies.enforce(self._workspace, new_cluster, "job")
+            return policies.enforce(self._workspace, new_cluster, type)
         except ApiError as error:
             raise Refused(str(error)) from None
 

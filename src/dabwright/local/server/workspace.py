@@ -35,6 +35,7 @@ from dabwright.local.server.routes import (
     runs,
     secrets,
     serving,
+    updates,
     volume_files,
     warehouses,  # noqa: F401  It registers its service.
 )
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
 
 _MODULES = (
     *(identity, files, volume_files, dbfs, permissions, secrets, catalog),
-    *(jobs, runs, pipelines, policies, clusters, mlflow, serving, dashboards, apps),
+    *(jobs, runs, pipelines, updates, policies, clusters, mlflow, serving, dashboards, apps),
 )
 
 

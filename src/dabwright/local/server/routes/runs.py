@@ -72,8 +72,9 @@ def list_runs(request: Request) -> JsonObject:
     earliest, latest = request.number("start_time_from", 0), request.number("start_time_to", 10**17)
 
     def is_wanted(run: JsonObject) -> bool:
-        is_left_out = completed_only if _is_active(run) else active_only
-        return not is_left_out and earliest <= run.get("start_time", 0) <= latest
+        is_left_out = completed_only if is_active(run) else active_only
+        is_update = any("update_id" in task for task in run.get("tasks", ()))  # No run of a job.
+        return not is_left_out and not is_update and earliest <= run.get("start_time", 0) <= latest
 
     def show(row: Row) -> JsonObject:
         if not request.flag("expand_tasks"):
@@ -86,7 +87,7 @@ def list_runs(request: Request) -> JsonObject:
 
 @routes("POST /api/2.2/jobs/runs/cancel", atomic=False)
 def cancel(request: Request) -> None:
-    if _is_active(run := _asked_for(request)):
+    if is_active(run := _asked_for(request)):
         request.workspace.engine.cancel(run["run_id"])
 
 
@@ -94,14 +95,14 @@ def cancel(request: Request) -> None:
 def cancel_all(request: Request) -> None:
     JOB.get(request.store, request.number("job_id"))
     for row in _runs(request):
-        if _is_active(row.body):
+        if is_active(row.body):
             request.workspace.engine.cancel(row.body["run_id"])
 
 
 @routes("POST /api/2.2/jobs/runs/delete", atomic=False)
 def delete(request: Request) -> None:
     run = _asked_for(request)
-    if _is_active(run):
+    if is_active(run):
         raise ApiError(f"Run {run['run_id']} is active, and cannot be deleted.", "INVALID_STATE")
     for part in (run, *run.get("tasks", ())):
         for kind in (RUN, TASK_RUN, OUTPUT):
@@ -129,18 +130,18 @@ def _start(request: Request) -> int:
 def _asked_for(request: Request) -> JsonObject:
     run_id = request.number("run_id")
     if run := load(request.store, run_id):
-        return _current(request, run)
+        return current(request, run)
     raise ApiError(f"Run {run_id} does not exist.")  # These endpoints do not answer 404.
 
 
 def _runs(request: Request) -> Iterator[Row]:
     for row in RUN.all(request.store, request.text("job_id", "") or None, past=request.past, newest_first=True):
-        yield row._replace(body=_current(request, row.body))
+        yield row._replace(body=current(request, row.body))
 
 
-def _current(request: Request, run: JsonObject) -> JsonObject:
-    return request.workspace.engine.current(run) if _is_active(run) else run
+def current(request: Request, run: JsonObject) -> JsonObject:
+    return request.workspace.engine.current(run) if is_active(run) else run
 
 
-def _is_active(run: JsonObject) -> bool:
+def is_active(run: JsonObject) -> bool:
     return run["state"]["life_cycle_state"] not in _ENDED
