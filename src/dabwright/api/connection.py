@@ -31,6 +31,7 @@ class Connection:
         self._console = console
         self._opened = opened
         self._no_credentials: NoCredentials | None = None
+        self._said: set[str] = set()
         self.client: Client | None = None
 
     @cached_property
@@ -53,14 +54,19 @@ class Connection:
             self.client = None
             return OfflineFacts(bundle)
         from dabwright.client.http import Client
-        from dabwright.client.live_facts import WorkspaceFacts
+        from dabwright.client.live_facts import TrustingFacts, WorkspaceFacts
 
         self._console.hide(credentials.settings.get(name, "") for name in SECRET_SETTINGS)
         # The files are read afresh for each call, and may name another workspace by now.
         if self.client is None or self.client.credentials != credentials:
             log = self._console.say if self._console.debug else None
             self.client = self._opened.enter_context(Client(credentials, self._environment, log))
-        return WorkspaceFacts(self.client)
+        return TrustingFacts(self.client, self._say_once) if self._options.local else WorkspaceFacts(self.client)
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._console.say(text)
 
     def _credentials(self, bundle: Bundle, need: Need) -> Credentials | None:
         if self._options.local:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
+from zlib import crc32
 
 from dabwright.client.errors import CredentialsRefused, RequestError
 from dabwright.client.http import Client
 from dabwright.client.lookups import LOOKUP_KINDS, only_id
+from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.plain_data import JsonObject
 
 _OBJECT_LISTS = {
@@ -86,3 +88,20 @@ class WorkspaceFacts:
                 return
             seen.update(item[row.id] for item in new)
             yield from new
+
+
+class TrustingFacts(WorkspaceFacts):
+    """The embedded workspace's. What it does not have may well be in the real one, so it gets a made-up id."""
+
+    def __init__(self, client: Client, say: Callable[[str], None]) -> None:
+        super().__init__(client)
+        self._say = say
+
+    def lookup(self, kind: str, name: str) -> str:
+        known = self._ids_by_name(kind, name)
+        if name in known:
+            return super().lookup(kind, name)
+        hint = did_you_mean(name, known)
+        trusted = f'The embedded workspace has no {kind.replace("_", " ")} named "{name}", so it is taken on trust'
+        self._say(f"{trusted}; {hint}" if hint else f"{trusted}.")
+        return str(crc32(f"{kind}/{name}".encode()))
