@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from support.local_bundles import LocalBundle
+from support.local_bundles import SCRIPT_JOB, LocalBundle
 
 PRELUDE = """\
 import json, os
@@ -39,8 +39,7 @@ def refused(words, action):
 def script(tmp_path, shared_spark):
     def run(code):
         shop = LocalBundle(tmp_path / "bundle", shared_spark)
-        job = {"name": "j", "tasks": [{"task_key": "t", "spark_python_task": {"python_file": "task.py"}}]}
-        shop.deploy({"task.py": PRELUDE + textwrap.dedent(code)}, jobs={"j": job})
+        shop.deploy({"task.py": PRELUDE + textwrap.dedent(code)}, jobs={"j": SCRIPT_JOB})
         return shop.run("j")
 
     return run

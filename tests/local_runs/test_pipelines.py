@@ -97,11 +97,15 @@ def test_a_sql_pipeline_applies_changes_that_arrive_out_of_order(shop):
     job = {"name": "j", "tasks": [{"task_key": "t", "pipeline_task": {"pipeline_id": "${resources.pipelines.etl.id}"}}]}
     shop.deploy({"src/etl.sql": SQL}, pipelines={"etl": shop.pipeline()}, jobs={"refresh": job})
     header = "id,name,city,op,seq\n"
-    shop.arrive({"users/1.csv": f"{header}1,Ann,Oslo,I,2\n2,Bo,Rome,I,2\n2,,,D,6\n3,Cy,Bern,I,2\n3,Cy,Graz,U,6\n4,Di,Riga,I,0"})
+    shop.arrive(
+        {"users/1.csv": f"{header}1,Ann,Oslo,I,2\n2,Bo,Rome,I,2\n2,,,D,6\n3,Cy,Bern,I,2\n3,Cy,Graz,U,6\n4,Di,Riga,I,0"}
+    )
     assert "s.latest: 3 rows upserted, 0 rows deleted" in shop.run("refresh").ok.stdout
     shop.arrive({"users/2.csv": f"{header}2,Bo,Pisa,U,5\n3,Cy,Linz,U,5\n1,Anna,Oslo,U,3\n3,,Wien,U,7\n,,,T,1\n"})
     assert "s.latest: 2 rows upserted, 1 row deleted" in shop.run("refresh").ok.stdout
-    latest, history, removed, cities = shop.rows(*(f"SELECT * FROM {t}" for t in ("latest", "history", "removed", "cities")))
+    latest, history, removed, cities = shop.rows(
+        *(f"SELECT * FROM {t}" for t in ("latest", "history", "removed", "cities"))
+    )
     assert latest == [[1, "Anna", "Oslo"], [3, "Cy", "Wien"]]
     assert history == [
         [1, "Anna", "Oslo", 2, None],

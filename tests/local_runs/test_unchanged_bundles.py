@@ -5,21 +5,26 @@ import subprocess
 import pytest
 from support.bundles import unwrapped
 from support.commands import NOTEBOOK, dabwright, write_files
-from support.local_bundles import LocalBundle
-
-PRINTING = {"name": "j", "tasks": [{"task_key": "t", "spark_python_task": {"python_file": "task.py"}}]}
+from support.local_bundles import SCRIPT_JOB, LocalBundle
 
 
 def bundle(root, job, files, **sections):
-    return write_files(root, {"databricks.yml": {"bundle": {"name": "b"}, "resources": {"jobs": {"j": job}}, **sections}, **files})
+    return write_files(
+        root, {"databricks.yml": {"bundle": {"name": "b"}, "resources": {"jobs": {"j": job}}, **sections}, **files}
+    )
 
 
 def test_a_lookup_is_taken_on_trust_and_keeps_its_id(tmp_path):
     variables = {"w": {"lookup": {"warehouse": "Starter"}}}
-    root = bundle(tmp_path, {**PRINTING, "tags": {"w": "${var.w}"}}, {"task.py": ""}, variables=variables)
+    root = bundle(tmp_path, {**SCRIPT_JOB, "tags": {"w": "${var.w}"}}, {"task.py": ""}, variables=variables)
     said = dabwright(root, "deploy", "--local", "--ignore", "preflight").ok.stderr
     assert unwrapped(said).count('no warehouse named "Starter", so it is taken on trust') == 1
-    assert dabwright(root, "plan", "--local", "--ignore", "preflight", "-o", "json").ok.json["plan"]["resources.jobs.j"]["action"] == "skip"
+    assert (
+        dabwright(root, "plan", "--local", "--ignore", "preflight", "-o", "json").ok.json["plan"]["resources.jobs.j"][
+            "action"
+        ]
+        == "skip"
+    )
 
 
 def test_seeded_tables_and_files_are_there_and_follow_their_sources(tmp_path, shared_spark):
@@ -41,7 +46,7 @@ def test_seeded_tables_and_files_are_there_and_follow_their_sources(tmp_path, sh
             print(name, os.remove(f"/Volumes/CAT/s/v/in/{name}"))
     """
     data = {"data/trips.csv": '\ufeffid,note\r\n1,"a ""b"""\r\n', "data/zips.json": '[\n{"zip": 1}]', "data/in/a": ""}
-    shop.deploy({"dabwright.yml": seeds, "task.py": task, **data}, jobs={"j": PRINTING})
+    shop.deploy({"dabwright.yml": seeds, "task.py": task, **data}, jobs={"j": SCRIPT_JOB})
     assert shop.run("j").ok.stdout.splitlines() == ["""[Row(id=1, note='a "b"')] [Row(zip='1')]""", "a None"]
     shop.write({"data/trips.csv": "id\n2\n", "data/in/b": ""})
     second = shop.run("j").ok
@@ -68,7 +73,7 @@ def test_seeded_tables_and_files_are_there_and_follow_their_sources(tmp_path, sh
     ],
 )
 def test_a_faulty_seed_is_named_at_its_line(tmp_path, seeds, message):
-    root = bundle(tmp_path, PRINTING, {"task.py": "", "data.csv": "", "dabwright.yml": f"seeds:\n  {seeds}"})
+    root = bundle(tmp_path, SCRIPT_JOB, {"task.py": "", "data.csv": "", "dabwright.yml": f"seeds:\n  {seeds}"})
     assert dabwright(root, "deploy", "--local", "--ignore", "preflight").ok
     said = unwrapped(dabwright(root, "run", "j", "--local").stderr)
     assert message in said
@@ -82,16 +87,22 @@ def test_git_source_runs_the_named_revision_of_the_local_clone(tmp_path):
     def run(**source):
         tasks = [
             {"task_key": "n", "notebook_task": {"notebook_path": "code/book"}},
-            {"task_key": "p", "spark_python_task": {"python_file": "code/task.py", "source": "GIT"}},
+            {"task_key": "p", "environment_key": "e", "spark_python_task": {"python_file": "code/task.py", "source": "GIT"}},
         ]
         source = {"git_url": "https://example.com/acme/shop", "git_provider": "gitHub", **source}
-        bundle(root, {"name": "j", "git_source": source, "tasks": tasks}, {})
+        bundle(root, {**SCRIPT_JOB, "git_source": source, "tasks": tasks}, {})
         assert dabwright(root, "deploy", "--local", "--ignore", "preflight").ok
         return dabwright(root, "run", "j", "--local")
 
     code = {"code/book.py": f"{NOTEBOOK}import shared", "shared.py": "print('first')", "code/task.py": "print('file')"}
     root = write_files(tmp_path / "clone", code)
-    for words in ("init -qb main", "remote add origin git@example.com:acme/shop.git", "add .", "commit -qm 1", "tag v1"):
+    for words in (
+        "init -qb main",
+        "remote add origin git@example.com:acme/shop.git",
+        "add .",
+        "commit -qm 1",
+        "tag v1",
+    ):
         git(*words.split())
     write_files(root, {"shared.py": "\n\nraise ValueError('second')"})
     git("commit", "-qam", "2")
@@ -100,4 +111,4 @@ def test_git_source_runs_the_named_revision_of_the_local_clone(tmp_path):
     assert "git_source is tag v1 of your clone" in tagged.stderr
     assert "shared.py:1" in run(git_branch="main").stderr
     assert "which this clone lacks" in unwrapped(run(git_branch="other").stderr)
-    assert "is not a remote" in unwrapped(run(git_branch="main", git_url="https://example.com/acme/other").stderr)
+    assert "is not the origin" in unwrapped(run(git_branch="main", git_url="https://example.com/acme/other").stderr)

@@ -5,6 +5,12 @@ import re
 
 from support.commands import dabwright, write_files
 
+SCRIPT_JOB = {
+    "name": "j",
+    "environments": [{"environment_key": "e", "spec": {"environment_version": "4"}}],
+    "tasks": [{"task_key": "t", "environment_key": "e", "spark_python_task": {"python_file": "task.py"}}],
+}
+
 
 class LocalBundle:
     """It is named after the test's folder, and so is its catalog. `CAT` in a file or a query stands for that."""
@@ -22,7 +28,12 @@ class LocalBundle:
         write_files(self.root, {name: text.replace("/CAT/", f"/{self.catalog}/") for name, text in named.items()})
 
     def deploy(self, files, **resources):
-        self.write({**files, **({"databricks.yml": {"bundle": {"name": self.catalog}, "resources": resources}} if resources else {})})
+        self.write(
+            {
+                **files,
+                **({"databricks.yml": {"bundle": {"name": self.catalog}, "resources": resources}} if resources else {}),
+            }
+        )
         return self.command("deploy", "--local", "--auto-approve", "--ignore", "preflight").ok
 
     def pipeline(self, **settings):
@@ -41,7 +52,10 @@ class LocalBundle:
 
     def rows(self, *queries):
         """The rows of each query, as sorted lists, from one task."""
-        listed = (f"(SELECT to_json(collect_list(struct(*)), map('ignoreNullFields', 'false')) FROM ({q})) AS q{n}" for n, q in enumerate(queries))
+        listed = (
+            f"(SELECT to_json(collect_list(struct(*)), map('ignoreNullFields', 'false')) FROM ({q})) AS q{n}"
+            for n, q in enumerate(queries)
+        )
         text = f"USE {self.catalog}.s; SELECT {', '.join(listed)}".replace("CAT.", f"{self.catalog}.")
         (found,) = self.command("local", "sql", text, "-o", "json").ok.json
         return [sorted((list(row.values()) for row in json.loads(rows)), key=str) for rows in found.values()]

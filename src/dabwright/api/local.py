@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from dabwright.api.errors import public_class
 from dabwright.client import secret_scopes
@@ -24,6 +24,11 @@ class Served(NamedTuple):
     host: str
     token: str
     user: str
+
+
+class QueryResult(NamedTuple):
+    rows: list[dict[str, Any]]
+    text: str  # Each query's rows, as a table.
 
 
 @public_class
@@ -74,6 +79,29 @@ class EmbeddedWorkspace:
         """Each scope and key."""
         with self._client() as client:
             return secret_scopes.secret_names(client)
+
+    def sql(self, statements: str) -> QueryResult:
+        """Run SQL as a task would. The result holds the first 1,000 rows of the last query."""
+        from dabwright.client.jobs import read_run
+        from dabwright.client.waiting import polls
+        from dabwright.run.task_results import RUNS, has_ended, message_of, state_of
+
+        with self._client() as client:
+            task = {"task_key": "sql", "sql_task": {"text": statements}}
+            run_id, said = client.post(f"{RUNS}/submit", {"run_name": "local sql", "tasks": [task]})["run_id"], 0
+            for _ in polls(client):
+                run = read_run(client, run_id)
+                for note in run["dabwright"]["notes"][said:]:
+                    self.console.say(note)
+                    said += 1
+                if has_ended(run):
+                    break
+            output = client.get(f"{RUNS}/get-output", {"run_id": run_id})
+            client.post(f"{RUNS}/delete", {"run_id": run_id})
+        if state_of(run) != "SUCCESS":
+            hint = "" if "--skip" in (hint := output.get("dabwright", {}).get("hint", "")) else hint
+            raise failure("local-sql", output.get("error") or message_of(run), hint=hint)
+        return QueryResult(output["rows"] or [], output["logs"].rstrip("\n"))
 
     def spark_url(self) -> str:
         """For `SparkSession.builder.remote`: a session on its Spark server, until `close`. It holds the token."""

@@ -1,4 +1,4 @@
-"""`dabwright local`: serve the embedded workspace, keep its secrets, stop its Spark, or start it afresh."""
+"""`dabwright local`: serve the embedded workspace, keep its secrets, query it, stop its Spark, or start it afresh."""
 
 from __future__ import annotations
 
@@ -39,6 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     secret.add_parser("list", parents=[where], help="print each scope and key").set_defaults(action=_list_secrets)
 
     actions.add_parser("stop", parents=[where], help="end its Spark server").set_defaults(action=_stop)
+
+    sql = actions.add_parser("sql", parents=[where], help="query the tables that local runs wrote")
+    sql.add_argument("statements", help="such as 'SELECT * FROM main.default.orders', or - for standard input")
+    sql.add_argument("-o", "--output", choices=("text", "json"), default="text", help="output format")
+    sql.set_defaults(action=_sql)
 
     reset = actions.add_parser("reset", parents=[where], help="delete everything in it")
     reset.add_argument("--auto-approve", action="store_true", help="do not ask")
@@ -86,6 +91,14 @@ def _list_secrets(args: argparse.Namespace, workspace: EmbeddedWorkspace, termin
 
 def _stop(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
     workspace.stop()
+
+
+def _sql(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:
+    result = workspace.sql(sys.stdin.read() if args.statements == "-" else args.statements)
+    if args.output == "json":
+        terminal.out_json(result.rows)
+    elif result.text:
+        terminal.out(result.text)
 
 
 def _reset(args: argparse.Namespace, workspace: EmbeddedWorkspace, terminal: Terminal) -> None:

@@ -10,7 +10,8 @@ from dabwright.model.diagnostics import failure
 
 DATABASE = "workspace.db"
 VOLUMES = "volumes"
-_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running", "spark")
+FLOWS = "flows"  # How far pipelines, COPY INTO and seeds have come.
+_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running", "spark", FLOWS)
 # The database marks the others as ours, so it is the last to be deleted.
 _OWN_NAMES = (VOLUMES, *_RUNNER_FOLDERS, f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE)
 

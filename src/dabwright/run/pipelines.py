@@ -52,7 +52,9 @@ def run_pipeline(bundle: Bundle, client: Client, pipeline_id: str, options: RunO
     if local:
         if printed := client.get(f"{RUNS}/get-output", {"run_id": local["run_id"]}).get("logs"):
             console.detail(printed.rstrip("\n"))
-        result = result._replace(triggered=[follow_run(bundle, client, id, True, console) for id in local["triggered_runs"]])
+        result = result._replace(
+            triggered=[follow_run(bundle, client, id, True, console) for id in local["triggered_runs"]]
+        )
     if state == "COMPLETED":
         return result
     summary = f"the update of {result.name} ended as {spoken(state)}"
@@ -102,7 +104,9 @@ def _update(client: Client, path: str, update_id: str) -> JsonObject:
     return dict(client.get(f"{path}/updates/{escape(update_id)}")["update"])
 
 
-def _follow(bundle: Bundle, client: Client, path: str, update_id: str, console: Console) -> tuple[JsonObject, list[Diagnostic]]:
+def _follow(
+    bundle: Bundle, client: Client, path: str, update_id: str, console: Console
+) -> tuple[JsonObject, list[Diagnostic]]:
     seen: set[str] = set()
     errors = []
     for _ in polls(client):

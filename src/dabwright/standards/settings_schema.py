@@ -90,6 +90,22 @@ _PRICES = {
     "spot_discount": _of("number", "The share of a machine's price that spot saves.", minimum=0, maximum=1),
     "node_types": _of("object", "By node type.", additionalProperties=_record("A node type.", _NODE_TYPE)),
 }
+_SEED_TABLE = {
+    "path": _of("string", "A CSV, JSON or Parquet file, or a folder of them.", minLength=1),
+    "schema": _of("string", "Its columns, such as `id bigint, zip string`. Otherwise they are inferred."),
+}
+_SEEDS = {
+    "tables": _of(
+        "object",
+        "By catalog.schema.table: the file that holds its rows.",
+        additionalProperties={"anyOf": [{"type": "string"}, _record("A table's source.", _SEED_TABLE, "path")]},
+    ),
+    "files": _of(
+        "object",
+        "By path in a volume or in DBFS: the file or folder to copy there.",
+        additionalProperties={"type": "string", "minLength": 1},
+    ),
+}
 
 SETTINGS_SCHEMA = _record(
     "dabwright's additions to the bundles in this folder and below it.",
@@ -115,6 +131,7 @@ SETTINGS_SCHEMA = _record(
             "object", "By check id.", additionalProperties={"type": "string", "enum": ["error", "warning", "off"]}
         ),
         "templates": _record("Jinja templates.", {"data": _names("Files whose values templates can use.")}),
+        "seeds": _record("Input for runs with --local.", _SEEDS),
         "prices": _record("Your own prices, in place of list prices.", _PRICES),
     },
 )

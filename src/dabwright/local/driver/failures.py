@@ -63,6 +63,8 @@ def _hint(error: BaseException) -> dict[str, str]:
         return {"hint": "a task does not inherit your shell's variables: set this one in its cluster's spark_env_vars."}
     if isinstance(error, ModuleNotFoundError) and error.name != "pyspark":
         return {"hint": _MODULE_HINT}
+    if any(sign in str(error) for sign in ("[TABLE_OR_VIEW_NOT_FOUND]", "[PATH_NOT_FOUND]")):
+        return {"hint": "if only a real workspace has it, give it data under `seeds` in dabwright.yml."}
     return {}
 
 

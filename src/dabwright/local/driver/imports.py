@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-from dabwright.local.task.channel import MISSING_SPARK, Unsupported
+from dabwright.local.task.channel import MISSING_SPARK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _ADAPTED = ("pyspark.sql", "pyspark.sql.connect.session")  # Each has a SparkSession.
 _PROVIDED = ("databricks.sdk.runtime", "databricks.connect", "pyspark.dbutils", "delta", "delta.tables")
+_PIPELINES = ("dlt", "pyspark.pipelines")
 
 
 class RuntimeModules:
@@ -23,6 +24,7 @@ class RuntimeModules:
 
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime = runtime
+        self._is_pipeline = runtime.assignment["kind"] == "pipeline"
         self._loaders: dict[str, Any] = {}
 
     def find_spec(
@@ -30,8 +32,9 @@ class RuntimeModules:
     ) -> "ModuleSpec | None":
         if name in _PROVIDED:
             return ModuleSpec(name, self, is_package=name == "delta")  # type: ignore[arg-type]
-        if name == "dlt" and not PathFinder.find_spec(name):
-            raise Unsupported("dlt belongs to the Databricks pipelines runtime")
+        # Outside a pipeline, a task's own `dlt` is the data load tool of that name.
+        if name in _PIPELINES and (name != "dlt" or self._is_pipeline or not PathFinder.find_spec(name)):
+            return ModuleSpec(name, self)  # type: ignore[arg-type]
         if name == "pyspark":
             # As on a cluster, the runtime's Spark wins over one that a library brings.
             if spec := PathFinder.find_spec(name, [self._runtime.assignment["preinstalled"]]):
@@ -46,7 +49,7 @@ class RuntimeModules:
         return None
 
     def exec_module(self, module: "Any") -> None:
-        if module.__name__ in _PROVIDED:
+        if module.__name__ in (*_PROVIDED, *_PIPELINES):
             vars(module).update(self._contents(module.__name__))
             return
         import warnings
@@ -72,6 +75,10 @@ class RuntimeModules:
 
     def _contents(self, name: str) -> "dict[str, Any]":
         runtime = self._runtime
+        if name in _PIPELINES:
+            from dabwright.local.pipelines.python_api import PipelineFunctions
+
+            return PipelineFunctions(runtime.dialect).module_contents()
         if name == "pyspark.dbutils":
             return {"DBUtils": lambda spark=None: runtime.dbutils}
         if name == "databricks.connect":

@@ -47,7 +47,11 @@ def main() -> None:
     if report:
         channel.ask("report", report)
     threading = sys.modules.get("threading")
-    if assignment["kind"] == "notebook" and threading and sum(not t.daemon for t in threading.enumerate()) > 1:
+    if (
+        assignment["kind"] in ("notebook", "pipeline")
+        and threading
+        and sum(not t.daemon for t in threading.enumerate()) > 1
+    ):
         os._exit(0)  # A notebook's run ends with its last cell.
 
 
@@ -57,7 +61,18 @@ def _perform(runtime: Runtime, notebooks: Notebooks) -> "dict[str, Any]":
     sys.argv = [assignment.get("file") or assignment.get("package", ""), *map(str, assignment.get("arguments", ()))]
     if kind == "sql":
         return {"rows": notebooks.run_sql_file(runtime.paths.shown(assignment["file"]), assignment["text"])}
-    if kind == "notebook":
+    if kind == "pipeline":
+        from dabwright.local.driver.pipeline_files import run_update
+
+        return run_update(runtime, notebooks)
+    if kind == "seed":
+        warehouse = runtime.warehouse
+        from dabwright.local.loading.seeds import plant_table
+
+        for seed in assignment["tables"]:
+            plant_table(seed, warehouse)
+            runtime.channel.ask("planted", seed["name"])
+    elif kind == "notebook":
         notebooks.run(assignment["notebook"])
     elif kind == "file":
         with open(assignment["file"], "rb") as stream:

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from dabwright.local.pipelines.dialect import Dialect
     from dabwright.local.spark.warehouse import Warehouse
 
 
@@ -19,18 +20,23 @@ class Runtime(TaskState):
         super().__init__(channel)
         self.dbutils = DBUtils(self)
         self.spark = LazySession(self)
-        self._warehouse: Warehouse | None = None
+        self._dialect: Dialect | None = None
         self._starting = _thread.allocate_lock()
 
     @property
-    def warehouse(self) -> "Warehouse":
+    def dialect(self) -> "Dialect":
         """Spark starts here, on first use."""
         with self._starting:
-            if self._warehouse is None:
+            if self._dialect is None:
+                from dabwright.local.pipelines.standalone import extend
                 from dabwright.local.spark.start import start_spark
 
-                self._warehouse = start_spark(self)
-        return self._warehouse
+                self._dialect = extend(start_spark(self))
+        return self._dialect
+
+    @property
+    def warehouse(self) -> "Warehouse":
+        return self.dialect.warehouse
 
     def names(self) -> "dict[str, Any]":
         return {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dabwright.host.files import read_text
 from dabwright.host.notebooks import run_arguments, run_target
-from dabwright.local.engine.compute import compute_for, process_variables
+from dabwright.local.engine.compute import Compute, compute_for, process_variables
 from dabwright.local.engine.context import RunContext
 from dabwright.local.engine.environments import Environment, preinstalled, with_libraries
 from dabwright.local.engine.outcomes import UNSUPPORTED_CODE, RunOutcome, TaskFailure, unsupported
@@ -23,6 +23,7 @@ from dabwright.local.engine.stopping import Cancellation, Stopped
 from dabwright.model.plain_data import JsonObject
 
 CODE_KINDS = ("spark_python_task", "python_wheel_task", "notebook_task", "sql_task")
+_PATH_FIELDS = {"spark_python_task": "python_file", "notebook_task": "notebook_path", "sql_task": "path"}
 _MAX_VALUE_BYTES = 48 * 1024
 _MAX_NOTEBOOK_DEPTH = 10
 
@@ -30,21 +31,26 @@ _MAX_NOTEBOOK_DEPTH = 10
 def run_code(task: JsonObject, kind: str, context: RunContext, stop: Cancellation) -> RunOutcome:
     """Make one attempt at a task whose references have been filled in."""
     settings = task[kind]
-    source = settings.get("file", settings).get("source", "GIT" if "git_source" in context.job else "")
-    if source == "GIT" and kind != "python_wheel_task":
-        raise unsupported("its code comes from git_source, and a local run uses only deployed files")
-    if kind == "sql_task" and "file" not in settings:
+    if kind == "sql_task" and not settings.keys() & {"file", "text"}:
         raise unsupported("saved queries, alerts and dashboards live in a real workspace; only SQL files run here")
-    return _CodeTask(task, context, stop).run(kind, stop)
+    if kind in _PATH_FIELDS:
+        named, field = settings.get("file", settings), _PATH_FIELDS[kind]
+        if named.get("source", "GIT" if "git_source" in context.job else "") == "GIT":
+            root = context.files.check_out(context.options.repository, context.note)
+            named = {**named, field: posixpath.normpath(f"{root}/{named[field]}")}
+            task = {**task, kind: {**settings, "file": named} if "file" in settings else named, "git_root": root}
+    return CodeTask(task, context, stop).run(kind, stop)
 
 
-class _CodeTask:
-    def __init__(self, task: JsonObject, context: RunContext, stop: Cancellation) -> None:
+class CodeTask:
+    def __init__(
+        self, task: JsonObject, context: RunContext, stop: Cancellation, compute: Compute | None = None
+    ) -> None:
         self._task = task
         self._context = context
         self._files = context.files
         self._values: dict[str, object] = {}
-        self._compute = compute_for(task, context)
+        self._compute = compute or compute_for(task, context)
         self._libraries = self._preinstalled = preinstalled(self._compute.machine_learning, context, stop)
         if requirements := self._compute.requirements:
             variables = process_variables(self._compute, context, context.folder)
@@ -57,7 +63,9 @@ class _CodeTask:
             "notebook_task": self._notebook,
             "sql_task": self._sql_file,
         }
-        return replace(self._execute(assign[kind](self._task[kind]), stop), values=self._values)
+        outcome = self.execute(assign[kind](self._task[kind]), stop)
+        rows = {"rows": outcome.rows} if "text" in self._task[kind] else {}
+        return replace(outcome, values=self._values, output=outcome.output | rows)
 
     def _python_file(self, settings: JsonObject) -> JsonObject:
         path = settings["python_file"]
@@ -83,18 +91,20 @@ class _CodeTask:
         return self._notebook_assignment(settings["notebook_path"], widgets)
 
     def _notebook_assignment(self, path: str, widgets: JsonObject, depth: int = 0) -> JsonObject:
-        root = self._files.bundle_root()
+        root = self._files.paths.of_file(self._task.get("git_root", "")) or self._files.bundle_root()
         notebook = self._read_notebook(path)
         folder = self._files.paths.of_file(posixpath.dirname(notebook["path"]))
         assignment = {"kind": "notebook", "notebook": notebook, "folder": folder, "root": root, "depth": depth}
         return {**assignment, "widgets": widgets}
 
     def _sql_file(self, settings: JsonObject) -> JsonObject:
+        if "text" in settings:  # From `local sql`.
+            return {"kind": "sql", "file": "query", "text": settings["text"]}
         file = self._files.local(settings["file"]["path"])
         given = settings.get("parameters", {}) | self._context.request.get("sql_params", {})
         return {"kind": "sql", "file": str(file), "text": read_text(file), "widgets": given | self._context.parameters}
 
-    def _execute(self, assignment: JsonObject, stop: Cancellation) -> RunOutcome:
+    def execute(self, assignment: JsonObject, stop: Cancellation, own_services: Services = {}) -> RunOutcome:
         context = self._context
         home = Path(tempfile.mkdtemp(prefix="task-", dir=context.folder))
         own = Environment(home / "environment")
@@ -107,7 +117,7 @@ class _CodeTask:
         inner = Cancellation(stop)
         services: Services = {**self._services(inner, assignment.get("depth", 0)), "report": report.update}
         spark = SparkSessions(context, inner)
-        services = {**services, "spark_session": spark.open}
+        services = {**services, **own_services, "spark_session": spark.open}
         process = TaskProcess(str(own.python), variables, assignment.get("folder", home), services)
         try:
             status = process.run({**self._surroundings(), **assignment}, inner)
@@ -144,7 +154,7 @@ class _CodeTask:
                 raise TaskFailure(f"notebooks run each other more than {_MAX_NOTEBOOK_DEPTH} deep")
             limited = Cancellation(stop)
             limited.limit(timeout)
-            outcome = self._execute(self._notebook_assignment(run_target(caller, path), widgets, depth + 1), limited)
+            outcome = self.execute(self._notebook_assignment(run_target(caller, path), widgets, depth + 1), limited)
             output = outcome.output
             problem = "" if outcome.result == "SUCCESS" else f"{outcome.message}\n{output.get('error_trace', '')}"
             result = output.get("notebook_output", {}).get("result", "")
@@ -158,6 +168,7 @@ class _CodeTask:
             "secret_names": self._context.secrets.names,
             "set_value": self._set_value,
             "values": self._values_of,
+            "pipeline_ids": lambda: list(self._context.workspace.pipelines()),
             "note": self._context.note,
             "table_updated": self._context.table_updated,
         }

@@ -29,11 +29,13 @@ class TableCommit(NamedTuple):
 
 
 class LocalRunOptions(NamedTuple):
-    """The local-only flags of `run`, sent in the request's `dabwright` field."""
+    """What only a local run takes, sent in the request's `dabwright` field."""
 
     skip_unsupported: bool = False
     spark_remote: str = ""
     follow_triggers: bool = False
+    seeds: JsonObject = {}  # Lists of `tables` and `files`, each with a `name` and a `path` on this machine.
+    repository: str = ""  # The folder of the bundle's Git work tree.
 
 
 class SecretValues:

@@ -64,10 +64,10 @@ class DeployedFiles:
         """Copy the files of the job's `git_source`, once, and return their workspace folder."""
         with self._lock:
             if not self._checkout:
-                from dabwright.local.engine.git_sources import GitSource
+                from dabwright.local.engine.git_sources import read_git_source
 
-                source = GitSource(self._job.get("git_source", {}), repository)
-                for file in source.files():
+                source = read_git_source(self._job.get("git_source", {}), repository)
+                for file in source.files:
                     self._place(file)
                 note(f"git_source is {source.revision} of your clone, at {source.commit[:7]}, as committed.")
                 self._checkout = f"/Workspace{source.root}"
@@ -88,7 +88,9 @@ class DeployedFiles:
         self.fetch(posixpath.dirname(path))
         stem, extension = posixpath.splitext(path)
         is_file = path in self._known
-        return self._notebooks.get(path) or (self._notebooks.get(stem) if extension.lower() in EXTENSIONS and not is_file else None)
+        return self._notebooks.get(path) or (
+            self._notebooks.get(stem) if extension.lower() in EXTENSIONS and not is_file else None
+        )
 
     def notebook(self, path: str) -> tuple[str, str, list[Cell]]:
         """A notebook's workspace path, the name of the file that it came from, and its cells."""

@@ -7,6 +7,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from dabwright.local.engine.context import RunContext, TableCommit
 from dabwright.local.engine.dynamic_values import DynamicValues, as_text, finished_task_values, job_values
 from dabwright.local.engine.locks import first_free
 from dabwright.local.engine.outcomes import SKIPPED, SUCCEEDED, RunOutcome, TaskFailure, active_state, has_ended, now
-from dabwright.local.engine.stopping import POLL_SECONDS, Cancellation
+from dabwright.local.engine.seeding import plant_seeds
+from dabwright.local.engine.stopping import POLL_SECONDS, Cancellation, Stopped
 from dabwright.local.engine.task_runs import TaskRuns
 from dabwright.local.engine.workspace import Refused, Workspace
 from dabwright.model.plain_data import JsonObject
@@ -137,6 +139,10 @@ class JobRun:
         self.stop.limit(context.job.get("timeout_seconds"))
         context.begin(context.run)
         references = self._references()
+        if context.options.seeds:
+            self._plant_seeds()
+            if stopped := self.stop.outcome:
+                return stopped
         outcomes: dict[str, RunOutcome] = {}
         ended: queue.SimpleQueue[tuple[JsonObject, RunOutcome]] = queue.SimpleQueue()
         next_contact = 0.0
@@ -153,6 +159,13 @@ class JobRun:
                 outcomes[run["task_key"]] = outcome
                 order.done(run["task_key"])
         return self.stop.outcome or self._graph.job_outcome(outcomes)
+
+    def _plant_seeds(self) -> None:
+        with ThreadPoolExecutor(1) as pool, suppress(Stopped):
+            planting = pool.submit(plant_seeds, self.context, self.stop)
+            while not wait([planting], POLL_SECONDS).done:
+                self._keep_in_touch()
+            planting.result()
 
     def _start_task(
         self,

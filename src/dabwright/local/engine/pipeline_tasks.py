@@ -92,7 +92,9 @@ class _Update:
         except Refused as error:
             raise TaskFailure(str(error), code="INVALID_CLUSTER_REQUEST") from None
         used = [cluster for cluster in clusters if cluster.get("label", "default").lower() in ("default", "updates")]
-        merged = {key: {k: v for it in used for k, v in it.get(key, {}).items()} for key in ("spark_conf", "spark_env_vars")}
+        merged = {
+            key: {k: v for it in used for k, v in it.get(key, {}).items()} for key in ("spark_conf", "spark_env_vars")
+        }
         # Only serverless pipelines are in ANSI mode by default, and their configuration says so.
         defaults = {"spark.sql.ansi.enabled": "false", "pipelines.id": spec["id"]}
         defaults |= {f"pipelines.{key}": spec[key] for key in ("catalog", "schema", "target") if key in spec}
@@ -130,7 +132,13 @@ class _Update:
         for magic in sorted({cell.magic for cell in cells if cell not in kept} - {"md", "md-sandbox"}):
             self._context.note(f"As on Databricks, a pipeline skips the %{magic} cells of {posixpath.basename(file)}.")
         folder = files.paths.of_file(posixpath.dirname(name))
-        return {"path": name, "file": file, "folder": folder, "language": language, "cells": [c._asdict() for c in kept]}
+        return {
+            "path": name,
+            "file": file,
+            "folder": folder,
+            "language": language,
+            "cells": [c._asdict() for c in kept],
+        }
 
     def _flow_progress(self, flow: str, progress: JsonObject) -> None:
         message = describe_progress(flow, progress)

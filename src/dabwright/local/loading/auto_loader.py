@@ -85,7 +85,11 @@ class Loaders:
             self._save(store, schema, partitions, files)
             return files.hinted(schema), partitions
         with _SCHEMA_FILE.reading(store.read_bytes(), str(store)) as stored:
-            known, partitions, seen = T.StructType.fromJson(stored["schema"]), stored["partitions"], set(stored["files"])
+            known, partitions, seen = (
+                T.StructType.fromJson(stored["schema"]),
+                stored["partitions"],
+                set(stored["files"]),
+            )
         fresh = [uri for uri in files.uris if files.shown(uri) not in seen]
         if not fresh or mode in ("rescue", "none"):
             return files.hinted(known), partitions

@@ -84,7 +84,9 @@ class FileSet:
         def kind(name: str) -> Any:
             values = {keys[name] for keys in found if name in keys} - {_NULL_PARTITION}
             fitting = (t for pattern, t in _PARTITION_TYPES.items() if all(re.fullmatch(pattern, v) for v in values))
-            return next(fitting, T.StringType()) if values and self.options.is_on("inferColumnTypes") else T.StringType()
+            return (
+                next(fitting, T.StringType()) if values and self.options.is_on("inferColumnTypes") else T.StringType()
+            )
 
         return T.StructType([T.StructField(name, kind(name)) for name in names])
 
@@ -121,7 +123,10 @@ class FileSet:
             frame = frame.where(F.assert_true(~rows.malformed, F.concat_ws(" ", words, rescue.file_path())).isNull())
         elif mode != "PERMISSIVE":
             raise ValueError(f"mode is {mode}, and not PERMISSIVE, DROPMALFORMED or FAILFAST")
-        extra = {corrupt: F.when(rows.malformed, rows.text), rescued: rescue.rescued_json(rows.rescued, self._shown_path())}
+        extra = {
+            corrupt: F.when(rows.malformed, rows.text),
+            rescued: rescue.rescued_json(rows.rescued, self._shown_path()),
+        }
         return frame, extra | rows.columns
 
     def _shown_path(self) -> Any:
@@ -137,7 +142,9 @@ class FileSet:
             cells = rescue.cell_schema(max(len(names) for _, names in layouts))
             frame = self._load("csv", cells, rescue.csv_options(reader), streaming)
             return rescue.csv_rows(frame, layouts, schema, reader)
-        if not re.fullmatch(r"(?i)utf-?8|(us-)?ascii", encoding := reader.get("encoding", reader.get("charset", "utf8"))):
+        if not re.fullmatch(
+            r"(?i)utf-?8|(us-)?ascii", encoding := reader.get("encoding", reader.get("charset", "utf8"))
+        ):
             raise Unsupported(f"JSON with rescued data is read only as UTF-8, and the encoding is {encoding}")
         lines = {**reader, "wholetext": str(self.options.is_on("multiLine"))}
         texts = self._load("text", parse_schema(self._session, FIXED_SCHEMAS["text"]), lines, streaming)
@@ -169,13 +176,17 @@ class FileSet:
         if self.only is not None:
             return self._session.read.options(**options).load(_paths(self.only), format, schema)
         if not streaming:
-            return self._session.read.options(recursiveFileLookup=True, **listing, **options).load(self.path, format, schema)
+            return self._session.read.options(recursiveFileLookup=True, **listing, **options).load(
+                self.path, format, schema
+            )
         rate = {name: value for name, value in self.options.loader.items() if name.endswith("pertrigger")}
         if "maxbytespertrigger" in rate:
             self._warehouse.runtime.note("maxBytesPerTrigger does not limit a local batch. The same rows are loaded.")
             del rate["maxbytespertrigger"]
         after, before = listing.pop("modifiedafter", None), listing.pop("modifiedbefore", None)
-        reader = self._session.readStream.options(recursiveFileLookup=True, **_STREAM_DEFAULTS | rate | listing | options)
+        reader = self._session.readStream.options(
+            recursiveFileLookup=True, **_STREAM_DEFAULTS | rate | listing | options
+        )
         frame, changed = reader.load(self.path, format, schema), F.col("_metadata.file_modification_time")
         frame = frame.where(changed > F.to_timestamp(F.lit(after))) if after else frame
         return frame.where(changed < F.to_timestamp(F.lit(before))) if before else frame

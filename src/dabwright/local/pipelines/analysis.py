@@ -68,7 +68,9 @@ class Analysis:
         self._stack: list[Flow] = []
         self.views: dict[Dataset, None] = {}  # Each after those that it reads.
         self._scratch = Path(tempfile.mkdtemp(dir=Path.home()))  # A task's home is deleted with it.
-        self.tables = {it: ManagedTable(dialect.warehouse, it, owner) for it in graph.datasets.values() if it.kind != VIEW}
+        self.tables = {
+            it: ManagedTable(dialect.warehouse, it, owner) for it in graph.datasets.values() if it.kind != VIEW
+        }
         self.resets: set[Dataset] = set()  # Streaming tables that start afresh.
         self.schemas: dict[Dataset, T.StructType] = {}  # In an order in which the tables can be refreshed.
         self.inputs: dict[Dataset, set[Dataset]] = {}
@@ -179,7 +181,9 @@ class Analysis:
         if dataset not in self.resets:
             schema: T.StructType = self._session.read.format("delta").table(self.tables[dataset].quoted).schema
         elif first := flow.next_snapshot(None):
-            schema = changes.target_rows(changes.as_changes(first[0], flow.changes, version_of(first)), flow.changes).schema
+            schema = changes.target_rows(
+                changes.as_changes(first[0], flow.changes, version_of(first)), flow.changes
+            ).schema
         else:
             raise PipelineError("its source function gives no first snapshot, so its columns are unknown")
         return schema
@@ -221,7 +225,9 @@ class Analysis:
             frame = self._view(dataset)
             if frame.isStreaming != streaming:
                 how = "with STREAM or spark.readStream" if frame.isStreaming else "without STREAM or readStream"
-                raise PipelineError(f"the view {dataset.label} is {'' if frame.isStreaming else 'not '}a stream: read it {how}")
+                raise PipelineError(
+                    f"the view {dataset.label} is {'' if frame.isStreaming else 'not '}a stream: read it {how}"
+                )
             return frame
         if reading.counts is not None:
             return self.tables[dataset].quoted

@@ -94,7 +94,10 @@ def target_rows(changes: Any, rules: ChangeRules) -> Any:
     # A delete ends a key's life: no value is carried past it.
     rows = rows.withColumn("__life", F.count_if(_DELETE).over(in_order))
     so_far = Window.partitionBy(*map(_column, keys), "__life").orderBy(SEQUENCE)
-    said = {n: F.when(~F.col(_DELETE) & (_column(n).isNotNull() | ~F.col(_SKIPS_NULLS)), F.array(_column(n))) for n in values}
+    said = {
+        n: F.when(~F.col(_DELETE) & (_column(n).isNotNull() | ~F.col(_SKIPS_NULLS)), F.array(_column(n)))
+        for n in values
+    }
     rows = rows.select(
         *map(_column, keys),
         *(F.last(said[name], ignorenulls=True).over(so_far)[0].alias(name) for name in values),
@@ -103,7 +106,9 @@ def target_rows(changes: Any, rules: ChangeRules) -> Any:
     if not rules.keeps_history:
         return rows.where(F.col("__next").isNull() & ~F.col(_DELETE)).select(*map(_column, columns))
     untracked = _names(changes, rules.untracked)
-    tracked = [name for name in values if name not in untracked] if rules.tracked is None else _names(changes, rules.tracked)
+    tracked = (
+        [name for name in values if name not in untracked] if rules.tracked is None else _names(changes, rules.tracked)
+    )
     state = F.expr(_fingerprint([_DELETE, *tracked]))
     rows = rows.withColumn("__starts", ~state.eqNullSafe(F.lag(state).over(in_order)))
     rows = rows.withColumn(_START, F.max(F.when(F.col("__starts"), F.col(SEQUENCE))).over(in_order))

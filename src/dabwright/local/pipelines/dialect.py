@@ -14,6 +14,7 @@ from dabwright.local.loading.auto_loader import Loaders
 from dabwright.local.loading.copy_into import copy_into
 from dabwright.local.loading.relations import as_view, keeping_name, with_views
 from dabwright.local.loading.sql_reader import SqlReader
+from dabwright.local.pipelines.graph import Graph
 from dabwright.local.spark.replacing import Method, around
 from dabwright.local.spark.sql_text import splice, table_tokens, tokenize
 from dabwright.local.spark.warehouse import Warehouse
@@ -31,6 +32,7 @@ class Dialect:
         self.warehouse = warehouse
         self.loaders = Loaders(warehouse)
         self.read_dataset: DatasetReader | None = None
+        self.graph: Graph | None = None  # In a pipeline's task.
         self._standalone = standalone
         around(SparkSession, "sql")(self._sql)
         around(DataStreamReader, "load")(self._load_stream)
@@ -78,9 +80,13 @@ class Dialect:
         named = given.pop("path", None)
         if not (path or named):
             raise ValueError("Auto Loader needs the path of a folder")
-        return self.loaders.cloud_files(path or named, given, (reader.schema(schema) if schema else reader)._schema or "")
+        return self.loaders.cloud_files(
+            path or named, given, (reader.schema(schema) if schema else reader)._schema or ""
+        )
 
-    def _load(self, original: Method, reader: Any, path: Any = None, format: Any = None, *rest: Any, **options: Any) -> Any:
+    def _load(
+        self, original: Method, reader: Any, path: Any = None, format: Any = None, *rest: Any, **options: Any
+    ) -> Any:
         if str(format or reader._format).lower() == "cloudfiles":
             raise ValueError("Auto Loader (cloudFiles) is a stream: use spark.readStream")
         for name in (*reader._options, *options):

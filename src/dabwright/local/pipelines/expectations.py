@@ -32,7 +32,9 @@ def enforced(frame: Any, rules: Sequence[Expectation], exempt: Any = False) -> A
         if rule.action == "fail":
             words = F.lit(f"{VIOLATION}a row breaks the expectation {rule.name}: ")
             row = F.to_json(F.struct("*"), {"ignoreNullFields": "false"})
-            kept = F.when(~_holds(rule, exempt), F.raise_error(F.concat(words, F.substring(row, 1, 500)))).otherwise(kept)
+            kept = F.when(~_holds(rule, exempt), F.raise_error(F.concat(words, F.substring(row, 1, 500)))).otherwise(
+                kept
+            )
     return frame.where(kept) if rules else frame
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dabwright.local.loading.sql_reader import items
+from dabwright.local.pipelines.dialect import Dialect
 from dabwright.local.pipelines.graph import (
     MATERIALIZED_VIEW,
     STREAMING_TABLE,
@@ -44,11 +45,9 @@ _LAYOUT = ("cluster_by", "cluster_by_auto", "refresh_policy")  # They decide spe
 
 
 class PipelineFunctions:
-    """`graph` is set while a pipeline's files are being read."""
-
-    def __init__(self, session: Any) -> None:
-        self._session = session
-        self.graph: Graph | None = None
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._session = dialect.warehouse.session
 
     def module_contents(self) -> dict[str, Any]:
         contents = {name: getattr(self, name) for name in _FUNCTIONS}
@@ -164,9 +163,9 @@ class PipelineFunctions:
 
     @property
     def _graph(self) -> Graph:
-        if self.graph is None:
+        if self._dialect.graph is None:
             raise PipelineError("this declares part of a pipeline, and runs only in one: use a pipeline_task")
-        return self.graph
+        return self._dialect.graph
 
     def _declaring(self, kind: str, query: Query | None, settings: dict[str, Any]) -> Any:
         place = _caller()
@@ -202,7 +201,9 @@ class PipelineFunctions:
         columns = list(items(schema if isinstance(schema, str) else schema.toDDL(), of_types=True)) if schema else []
         full_name, properties = self._graph.full_name(name), _as_text(table_properties)
         return self._graph.add(
-            Dataset(full_name, kind, place, temporary or private, columns, partition_cols or (), comment or "", properties)
+            Dataset(
+                full_name, kind, place, temporary or private, columns, partition_cols or (), comment or "", properties
+            )
         )
 
     def _flow(self, name: str, target: str, query: Query, place: SourceLine, **settings: Any) -> None:

@@ -185,7 +185,11 @@ class SqlDeclarations:
         if clause in ("COLUMNS", "TRACK HISTORY ON"):
             if reader.take("* EXCEPT"):
                 left_out = list(items(reader.group()))
-                return rules._replace(except_columns=left_out) if clause == "COLUMNS" else rules._replace(untracked=left_out)
+                return (
+                    rules._replace(except_columns=left_out)
+                    if clause == "COLUMNS"
+                    else rules._replace(untracked=left_out)
+                )
             if reader.take("*"):
                 return rules
             listed = list(items(reader.group() if reader.sees("(") else reader.until(*_CHANGE_CLAUSES)))

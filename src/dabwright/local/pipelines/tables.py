@@ -23,7 +23,16 @@ from dabwright.local.task.channel import Unsupported
 
 OWNER, KIND = "pipelines.pipelineId", "pipelines.datasetType"
 STANDALONE = "none"  # The owner of what a SQL statement made outside any pipeline.
-_AFTER_THE_TYPE = ("NOT NULL", "COMMENT", "GENERATED", "DEFAULT", "CONSTRAINT", "PRIMARY KEY", "REFERENCES", "FOREIGN KEY")
+_AFTER_THE_TYPE = (
+    "NOT NULL",
+    "COMMENT",
+    "GENERATED",
+    "DEFAULT",
+    "CONSTRAINT",
+    "PRIMARY KEY",
+    "REFERENCES",
+    "FOREIGN KEY",
+)
 _WIDENING = ("tinyint", "smallint", "int", "bigint")
 
 

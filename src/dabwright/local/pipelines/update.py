@@ -52,7 +52,10 @@ class Update:
                 self._report(dataset.label, {"status": "SKIPPED"})
                 continue
             try:
-                with blaming(dataset.label, dataset.place), FileLock(analysis.tables[dataset].folder.with_suffix(".lock")):
+                with (
+                    blaming(dataset.label, dataset.place),
+                    FileLock(analysis.tables[dataset].folder.with_suffix(".lock")),
+                ):
                     self._refresh(dataset, analysis.tables[dataset])
             except FlowFailed as failure:
                 stopped.add(dataset)
@@ -126,7 +129,9 @@ class Update:
             if flow.next_snapshot and latest is not None and not found[1] > latest:
                 raise PipelineError(f"snapshot versions must rise, and {found[1]} follows {latest}")
             version = version_of(found) if flow.next_snapshot else F.current_timestamp()
-            rows = changes.snapshot_changes(counts.checked(found[0], dataset), version, self._logged(table), flow.changes)
+            rows = changes.snapshot_changes(
+                counts.checked(found[0], dataset), version, self._logged(table), flow.changes
+            )
             rows.write.save(str(table.folder / "changes"), "delta", "append", mergeSchema=True)
             if not flow.next_snapshot:
                 return
@@ -146,7 +151,11 @@ class Update:
             query = stream.start(path) if path else stream.toTable(table.quoted)
         except AnalysisException as error:
             # An aggregate with no watermark is a whole new result each time.
-            if "OUTPUT_MODE" not in str(error) or not flow.is_own or len(self._graph.flows_into(self._graph.datasets[flow.target])) > 1:
+            if (
+                "OUTPUT_MODE" not in str(error)
+                or not flow.is_own
+                or len(self._graph.flows_into(self._graph.datasets[flow.target])) > 1
+            ):
                 raise
             query = stream.outputMode("complete").toTable(table.quoted)
         query.awaitTermination()

@@ -15,7 +15,6 @@ from dabwright.local.spark.foreach_batch import run_batches_here
 from dabwright.local.spark.replacing import Method, around
 from dabwright.local.spark.statements import Statement
 from dabwright.local.spark.warehouse import Warehouse
-from dabwright.local.task.channel import Unsupported
 from dabwright.local.task.utility import display
 
 _PATH_OPTIONS = ("path", "basepath", "checkpointlocation")
@@ -55,8 +54,6 @@ def _route_reads(warehouse: Warehouse) -> None:
         return original(reader, warehouse.read_name(tableName))
 
     def load(original: Method, reader: Any, path: Any = None, format: Any = None, *rest: Any, **options: Any) -> Any:
-        if str(format or reader._format).lower() == "cloudfiles":
-            raise Unsupported("Auto Loader (cloudFiles) exists only on Databricks")
         if isinstance(path, str):
             path = warehouse.path_to_read(path)
         elif path is not None:

@@ -121,6 +121,7 @@ class _Scope:
     in_from: bool = False
     in_query: bool = False
     defined: set[Name] = field(default_factory=set)  # By WITH, here or further out.
+    pending: set[Name] = field(default_factory=set)
 
 
 def table_tokens(tokens: list[Token]) -> Iterator[Token]:
@@ -134,6 +135,8 @@ def table_tokens(tokens: list[Token]) -> Iterator[Token]:
         if word == "(":
             holds_tables = is_clause and (before in ("FROM", "JOIN") or in_list)
             scopes.append(_Scope(before, holds_tables, scope.in_query, set(scope.defined)))
+            if before == "AS":
+                scope.defined |= scope.pending
         elif word == ")":
             del scopes[max(len(scopes) - 1, 1) :]
         elif word == "FROM":
@@ -145,7 +148,8 @@ def table_tokens(tokens: list[Token]) -> Iterator[Token]:
         elif token.kind != "name" or not is_clause:
             continue
         elif before in ("WITH", "RECURSIVE", ",") and not in_list and _defines_a_query(tokens, words, index):
-            scope.defined.add(parse_name(token.text))
+            # Inside its own query, the name still means the table.
+            (scope.defined if "RECURSIVE" in words else scope.pending).add(parse_name(token.text))
         elif parse_name(token.text) not in scope.defined and (
             before in _BEFORE_TABLE
             or in_list

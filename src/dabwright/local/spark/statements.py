@@ -14,11 +14,6 @@ from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.channel import Unsupported
 
 _UNSUPPORTED = {
-    r"CREATE (OR \w+ )?(\w+ )?(MATERIALIZED VIEW|STREAMING|LIVE)\b|REFRESH (MATERIALIZED|STREAMING)\b": (
-        "materialized views and streaming tables need the Databricks pipelines runtime"
-    ),
-    r"COPY INTO\b": "COPY INTO exists only on Databricks",
-    r".* (READ_FILES|CLOUD_FILES) \(": "read_files and Auto Loader exist only on Databricks",
     r".* AI_(QUERY|PARSE_DOCUMENT|CLASSIFY|EXTRACT|GEN|SUMMARIZE|FORECAST) \(": "AI functions exist only on Databricks",
     r"CREATE .* WITH METRICS\b": "metric views exist only on Databricks",
     r"CREATE (OR REPLACE )?(TEMP\w* )?FUNCTION .* LANGUAGE PYTHON\b": "only Databricks has SQL functions in Python",

@@ -8,6 +8,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from dabwright.local.driver.failures import describe
+from dabwright.local.driver.notebooks import Notebooks, RunningCell
+from dabwright.local.driver.runtime import Runtime
 from dabwright.local.pipelines.analysis import FlowFailed
 from dabwright.local.pipelines.expectations import VIOLATION
 from dabwright.local.pipelines.graph import Graph, PipelineError, SourceLine
@@ -16,9 +19,6 @@ from dabwright.local.pipelines.tables import TableOwner
 from dabwright.local.pipelines.update import Update
 from dabwright.local.spark.sql_text import literal, splice, split_statements, tokenize
 from dabwright.local.task.channel import Unsupported
-from dabwright.local.task.failures import describe
-from dabwright.local.task.notebooks import Notebooks, RunningCell
-from dabwright.local.task.runtime import Runtime
 from dabwright.model.plain_data import JsonObject
 
 
@@ -43,7 +43,7 @@ def _declare(graph: Graph, runtime: Runtime, notebooks: Notebooks) -> None:
     def remember(name: str, streaming: bool, options: Mapping[str, Any]) -> None:
         read_early.append(name)
 
-    runtime.pipeline_functions.graph = graph
+    runtime.dialect.graph = graph
     runtime.dialect.read_dataset = remember
     for source in runtime.assignment["sources"]:
         if source["language"] == "sql":
