@@ -1,3 +1,5 @@
+import time
+
 """Jobs, pipelines and permissions, with the real SDK as the client."""
 
 import pytest
@@ -166,11 +168,12 @@ def test_a_pipelines_name_is_unique_unless_it_says_otherwise(workspace):
         api.get(first)
 
 
-def test_a_pipeline_update_fails_and_says_why(workspace):
+def test_an_update_of_a_pipeline_with_no_code_fails_and_says_why(workspace):
     api = workspace.sdk.pipelines
     id = api.create(name="p").pipeline_id
     update_id = api.start_update(id, full_refresh=True).update_id
-    update = api.get_update(id, update_id).update
+    while (update := api.get_update(id, update_id).update).state == pipelines.UpdateInfoState.RUNNING:
+        time.sleep(0.01)
     assert (update.state, update.full_refresh) == (pipelines.UpdateInfoState.FAILED, True)
     (event,) = api.list_pipeline_events(id, filter=f"update_id = '{update_id}'")
-    assert "does not execute them" in event.error.exceptions[0].message
+    assert "has no source files" in event.message

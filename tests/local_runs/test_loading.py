@@ -23,7 +23,7 @@ def same(query, *rows):
     assert found == sorted(rows, key=str), found
 
 def rescued(name, **fields):
-    return json.dumps({**fields, "_file_path": f"{V}/{name}"}, separators=(",", ":"))
+    return json.dumps({**fields, "_file_path": f"{V}/{name}"}, separators=(",", ":"), ensure_ascii=False)
 
 def refused(words, action):
     try:
@@ -72,7 +72,8 @@ def test_auto_loader_takes_each_file_once_and_evolves_its_schema(script):
         load("c", "csv", **rescue)
         put("c/b [é].csv", "name,extra,id\nBo,x,2\nCy,,1.5\n")
         load("c", "csv", **rescue)
-        same("SELECT id, name, _rescued_data:extra, _rescued_data:id FROM c", (1, "Ann, B", None, None), (2, "Bo", "x", None), (None, "Cy", None, "1.5"))
+        lost = [rescued("c/b [é].csv", extra="x"), rescued("c/b [é].csv", id="1.5")]
+        same("SELECT * FROM c", (1, "Ann, B", None), (2, "Bo", lost[0]), (None, "Cy", lost[1]))
         put("c/d.csv", "id,other\n1,2\n")
         refused("other", lambda: load("c", "csv", **{"cloudFiles.schemaEvolutionMode": "failOnNewColumns"}))
         refused("schemaLocation", lambda: spark.readStream.load(f"{V}/c", "cloudFiles", **{"cloudFiles.format": "csv"}))
@@ -83,8 +84,10 @@ def test_read_files_infers_types_and_rescues_the_rest(script):
     failed = script(r"""
         put("c/a.csv", "id;at\n1;2024-01-31\n2;2024-02-01;surplus\n")
         source = f"read_files('{V}/c', format => 'csv', sep => ';'"
-        assert spark.sql(f"SELECT * FROM {source})").dtypes == [("id", "int"), ("at", "date"), ("_rescued_data", "string")]
-        same(f"SELECT f.* EXCEPT (at), _metadata.file_name FROM {source}) f", (1, None, "a.csv"), (2, rescued("c/a.csv", _c2="surplus"), "a.csv"))
+        types = spark.sql(f"SELECT * FROM {source})").dtypes
+        assert types == [("id", "int"), ("at", "date"), ("_rescued_data", "string")]
+        rows = (1, None, "a.csv"), (2, rescued("c/a.csv", _c2="surplus"), "a.csv")
+        same(f"SELECT f.* EXCEPT (at), _metadata.file_name FROM {source}) f", *rows)
         same(f"SELECT count(*) FROM {source}, mode => 'DROPMALFORMED')", (1,))
         refused("malformed", lambda: same(f"SELECT id FROM {source}, mode => 'FAILFAST')"))
         same(f"SELECT * FROM {source}, schema => 'a int')", (None,), (1,), (2,))
@@ -98,7 +101,8 @@ def test_read_files_infers_types_and_rescues_the_rest(script):
         )
         spark.sql("SELECT 1 AS id, 'x' AS v, 7 AS p").write.partitionBy("p").parquet(f"{V}/p")
         same(f"SELECT * FROM read_files('{V}/p')", (1, "x", 7, None))
-        same(f"SELECT id, _rescued_data:v FROM read_files('{V}/p', schema => 'id int', rescuedDataColumn => '_rescued_data')", (1, "x"))
+        narrow = f"read_files('{V}/p', schema => 'id int', rescuedDataColumn => 'lost')"
+        same(f"SELECT id, get_json_object(lost, '$.v') FROM {narrow}", (1, "x"))
         same("SELECT stream, 1 FROM (SELECT 0, 2 stream) stream", (2, 1))
         spark.sql(f"SELECT * FROM {source}, heder => true)")
     """)
@@ -109,7 +113,8 @@ def test_copy_into_loads_each_file_once(script):
     assert script(r"""
         put("in/a.csv", "id,v\n1,a\n")
         put("in/skip.txt", "id,v\n9,z\n")
-        copy = f"COPY INTO t FROM '{V}/in' FILEFORMAT = CSV PATTERN = '*.csv' FORMAT_OPTIONS ('header' = 'true', 'inferSchema' = 'true') COPY_OPTIONS ('mergeSchema' = 'true'"
+        copy = f"COPY INTO t FROM '{V}/in' FILEFORMAT = CSV PATTERN = '*.csv' "
+        copy += "FORMAT_OPTIONS ('header' = 'true', 'inferSchema' = 'true') COPY_OPTIONS ('mergeSchema' = 'true'"
         spark.sql("CREATE TABLE t")
         same(copy + ")", (1, 1, 0))
         same(copy + ")", (0, 0, 0))
@@ -118,7 +123,8 @@ def test_copy_into_loads_each_file_once(script):
         same(copy + ", 'force' = 'true')", (2, 2, 0))
         same("SELECT * FROM t", (1, "a"), (1, "a"), (2, "b"), (2, "b"))
         spark.sql("CREATE OR REPLACE TABLE t (id bigint, file string)")
-        spark.sql(f"COPY INTO t FROM (SELECT id::bigint id, _metadata.file_name file FROM '{V}/in') FILEFORMAT = CSV FILES = ('b.csv') FORMAT_OPTIONS ('header' = 'true')")
+        copy = f"COPY INTO t FROM (SELECT id::bigint id, _metadata.file_name file FROM '{V}/in')"
+        spark.sql(f"{copy} FILEFORMAT = CSV FILES = ('b.csv') FORMAT_OPTIONS ('header' = 'true')")
         same("SELECT * FROM t", (2, "b.csv"))
     """).ok
 
@@ -126,7 +132,8 @@ def test_copy_into_loads_each_file_once(script):
 def test_streaming_tables_and_materialized_views_in_sql(script):
     assert script(r"""
         put("in/a.json", '{"n": 1}\n{"n": -1}')
-        create = f"CREATE OR REFRESH STREAMING TABLE st (CONSTRAINT p EXPECT (n > 0) ON VIOLATION DROP ROW) AS SELECT n FROM STREAM read_files('{V}/in')"
+        create = "CREATE OR REFRESH STREAMING TABLE st (CONSTRAINT p EXPECT (n > 0) ON VIOLATION DROP ROW) "
+        create += f"AS SELECT n FROM STREAM read_files('{V}/in')"
         spark.sql(create)
         spark.sql("CREATE MATERIALIZED VIEW mv AS SELECT sum(n) total FROM st")
         refused("already exists", lambda: spark.sql("CREATE MATERIALIZED VIEW mv AS SELECT 1"))

@@ -17,7 +17,7 @@ PYTHON = """
 
     @dp.materialized_view(schema="country string, total bigint")
     def revenue():
-        return spark.sql("WITH clean AS (SELECT * FROM clean) SELECT clean.country, sum(amount) total FROM clean GROUP BY 1")
+        return spark.sql("WITH clean AS (FROM clean) SELECT country, sum(amount) total FROM clean GROUP BY 1")
 
     @dlt.expect("has_country", "country IS NOT NULL")
     @dlt.table(comment="It's clean", table_properties={"quality": "silver"})

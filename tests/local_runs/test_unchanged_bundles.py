@@ -87,7 +87,11 @@ def test_git_source_runs_the_named_revision_of_the_local_clone(tmp_path):
     def run(**source):
         tasks = [
             {"task_key": "n", "notebook_task": {"notebook_path": "code/book"}},
-            {"task_key": "p", "environment_key": "e", "spark_python_task": {"python_file": "code/task.py", "source": "GIT"}},
+            {
+                "task_key": "p",
+                "environment_key": "e",
+                "spark_python_task": {"python_file": "code/task.py", "source": "GIT"},
+            },
         ]
         source = {"git_url": "https://example.com/acme/shop", "git_provider": "gitHub", **source}
         bundle(root, {**SCRIPT_JOB, "git_source": source, "tasks": tasks}, {})

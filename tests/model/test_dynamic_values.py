@@ -36,7 +36,7 @@ def hint_for(text):
 
 
 def test_a_local_run_fills_every_value_that_validate_accepts():
-    texts = [f"{{{{{name}}}}}" for name in (*listed(), *SINGLE_WORDS) if not name.startswith("backfill.")]
+    texts = [f"{{{{{name}}}}}" for name in (*listed(), *SINGLE_WORDS)]
     assert len(texts) > 50
     assert [text for text in texts if hint_for(text) or filled(text) == text] == []
 

@@ -91,7 +91,7 @@ def test_a_failed_update_shows_its_cause_and_a_lost_answer_starts_no_second(pipe
     workspace.fail("POST */updates", "drop-after")
     result = dabwright(pipeline, "run", "tables")
     assert result.status == 1
-    assert "does not execute them" in unwrapped(result.stderr)
+    assert "has no source files" in unwrapped(result.stderr)
     assert len(workspace.seen("POST */updates")) == 1
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from dabwright.local.driver.failures import describe
@@ -76,7 +77,7 @@ def _declare_sql(graph: Graph, source: JsonObject, runtime: Runtime, notebooks: 
         for offset, written in split_statements(cell["source"]):
             position.line = cell["first_line"] + offset
             tokens = tokenize(written)
-            gaps = [(left.end, right.start, " ") for left, right in zip(tokens, tokens[1:], strict=False)]
+            gaps = [(left.end, right.start, " ") for left, right in pairwise(tokens)]
             plain = splice(written, [gap for gap in gaps if "${" in written[gap[0] : gap[1]]])  # Comments.
             text = re.sub(r"\$\{([^{}]+)\}", setting, plain)
             markers = [token for token in tokenize(text) if token.kind == "marker" and token.text.startswith(":")]

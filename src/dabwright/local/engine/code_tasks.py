@@ -104,7 +104,7 @@ class CodeTask:
         given = settings.get("parameters", {}) | self._context.request.get("sql_params", {})
         return {"kind": "sql", "file": str(file), "text": read_text(file), "widgets": given | self._context.parameters}
 
-    def execute(self, assignment: JsonObject, stop: Cancellation, own_services: Services = {}) -> RunOutcome:
+    def execute(self, assignment: JsonObject, stop: Cancellation, own_services: Services | None = None) -> RunOutcome:
         context = self._context
         home = Path(tempfile.mkdtemp(prefix="task-", dir=context.folder))
         own = Environment(home / "environment")
@@ -112,12 +112,14 @@ class CodeTask:
         variables = process_variables(self._compute, context, home)
         scripts = [str(own.scripts), str(self._libraries.scripts)]
         variables["PATH"] = os.pathsep.join([*scripts, variables.get("PATH", os.defpath)])
+        # Otherwise gRPC starts a thread for each query, which can die in a race and leave the task waiting for ever.
+        variables["GRPC_SINGLE_THREADED_UNARY_STREAM"] = "1"
         variables["VIRTUAL_ENV"] = str(own.root)
         report: JsonObject = {}
         inner = Cancellation(stop)
         services: Services = {**self._services(inner, assignment.get("depth", 0)), "report": report.update}
         spark = SparkSessions(context, inner)
-        services = {**services, **own_services, "spark_session": spark.open}
+        services = {**services, **(own_services or {}), "spark_session": spark.open}
         process = TaskProcess(str(own.python), variables, assignment.get("folder", home), services)
         try:
             status = process.run({**self._surroundings(), **assignment}, inner)

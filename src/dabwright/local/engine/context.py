@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ class LocalRunOptions(NamedTuple):
     skip_unsupported: bool = False
     spark_remote: str = ""
     follow_triggers: bool = False
-    seeds: JsonObject = {}  # Lists of `tables` and `files`, each with a `name` and a `path` on this machine.
+    seeds: Mapping[str, Any] = {}  # Lists of `tables` and `files`, each with a `name` and a `path` on this machine.
     repository: str = ""  # The folder of the bundle's Git work tree.
 
 

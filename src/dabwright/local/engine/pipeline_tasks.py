@@ -14,6 +14,7 @@ from dabwright.local.engine.compute import Compute, compute_for
 from dabwright.local.engine.context import RunContext
 from dabwright.local.engine.locks import holding
 from dabwright.local.engine.outcomes import RunOutcome, TaskFailure, unsupported
+from dabwright.local.engine.processes import Services
 from dabwright.local.engine.stopping import Cancellation
 from dabwright.local.engine.workspace import UPDATE_FIELDS, Refused
 from dabwright.model.flow_progress import describe_progress
@@ -67,7 +68,7 @@ class _Update:
         }
         if spec.get("root_path"):
             assignment["root"] = str(files.local(spec["root_path"]))
-        services = {"flow_progress": self._flow_progress, "flow_failed": self._flow_failed}
+        services: Services = {"flow_progress": self._flow_progress, "flow_failed": self._flow_failed}
         outcome = CodeTask(task, self._context, stop, compute).execute(assignment, stop, services)
         if "update_id" in task:  # Whoever started it reads the events.
             return outcome

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ class _Copy(NamedTuple):
     format: str = ""
     files: list[str] | None = None
     pattern: str = ""
-    format_options: dict[str, str] = {}
+    format_options: Mapping[str, str] = {}
     force: bool = False
     merges_schema: bool = False
 

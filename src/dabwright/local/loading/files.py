@@ -107,7 +107,7 @@ class FileSet:
             columns = {name: frame[f"`{name.replace('`', '``')}`"] for name in data.names}
         for name in partitions:
             folder = F.regexp_extract(rescue.file_path(), f".*/{re.escape(name)}=([^/]*)/", 1)
-            value = F.url_decode(F.replace(F.url_decode(F.replace(folder, *_plus_sign())), *_plus_sign()))
+            value = _decoded(_decoded(folder))  # Once for the URI, and once for the folder's name.
             columns[name] = F.when(~value.isin("", _NULL_PARTITION), value).try_cast(schema[name].dataType)
         return frame.select(*(columns[name].alias(name) for name in (*schema.names, rescued) if name))
 
@@ -123,14 +123,12 @@ class FileSet:
             frame = frame.where(F.assert_true(~rows.malformed, F.concat_ws(" ", words, rescue.file_path())).isNull())
         elif mode != "PERMISSIVE":
             raise ValueError(f"mode is {mode}, and not PERMISSIVE, DROPMALFORMED or FAILFAST")
+        path = _decoded(F.regexp_replace(rescue.file_path(), "^dbfs:", ""))
         extra = {
             corrupt: F.when(rows.malformed, rows.text),
-            rescued: rescue.rescued_json(rows.rescued, self._shown_path()),
+            rescued: rescue.rescued_json(rows.rescued, path),
         }
         return frame, extra | rows.columns
-
-    def _shown_path(self) -> Any:
-        return F.regexp_replace(rescue.file_path(), "^dbfs:", "")
 
     def _rows(self, schema: T.StructType, streaming: bool) -> rescue.ParsedRows:
         reader = self.options.reader
@@ -203,8 +201,8 @@ class FileSet:
             conf.set(setting, before)
 
 
-def _plus_sign() -> tuple[Any, Any]:
-    return F.lit("+"), F.lit("%2B")
+def _decoded(text: Any) -> Any:
+    return F.coalesce(F.try_url_decode(F.replace(text, F.lit("+"), F.lit("%2B"))), text)
 
 
 def _paths(uris: Sequence[str]) -> list[str]:

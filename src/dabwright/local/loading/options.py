@@ -23,8 +23,8 @@ def _names(text: str) -> dict[str, str]:
 # Spark's readers apply these. As on Databricks, one format's option means nothing to another.
 _OF_READERS = _names("""
     allowBackslashEscapingAnyCharacter allowComments allowNonNumericNumbers allowNumericLeadingZeros allowSingleQuotes
-    allowUnquotedControlChars allowUnquotedFieldNames charset charToEscapeQuoteEscaping columnNameOfCorruptRecord comment
-    dateFormat datetimeRebaseMode delimiter dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding
+    allowUnquotedControlChars allowUnquotedFieldNames charset charToEscapeQuoteEscaping columnNameOfCorruptRecord
+    comment dateFormat datetimeRebaseMode delimiter dropFieldIfAllNull emptyValue enableDateTimeParsingFallback encoding
     enforceSchema escape header ignoreCorruptFiles ignoreLeadingWhiteSpace ignoreMissingFiles ignoreTrailingWhiteSpace
     inferSchema inferTimestamp int96RebaseMode lineSep locale maxCharsPerColumn maxColumns mergeSchema mode multiLine
     nanValue negativeInf nullValue positiveInf preferDate prefersDecimal primitivesAsString quote samplingRatio sep

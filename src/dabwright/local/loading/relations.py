@@ -90,7 +90,8 @@ def _files(function: str, arguments: list[str], streaming: bool, warehouse: Ware
         options = pairs(", ".join(arguments[1:]), warehouse)
     else:
         options = dict(warehouse.session.sql(f"SELECT {arguments[2]}").first()[0]) if arguments[2:] else {}
-        options |= {"format": constant(format, warehouse) for format in arguments[1:2]}
+        if arguments[1:]:
+            options["format"] = constant(arguments[1], warehouse)
     schema = "".join(options.pop(key) for key in list(options) if key.lower() == "schema")
     if function.startswith("READ_FILES"):
         return loaders.read_files(path, options, schema, streaming=streaming)

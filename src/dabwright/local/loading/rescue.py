@@ -16,8 +16,10 @@ from dabwright.local.spark.sql_text import quote_name
 
 _FIELDS = "map<string, variant>"
 _SURPLUS_CELLS = 64
-_CONVERTING = ("dateformat", "timestampformat", "timestampntzformat", "timezone", "locale", "nanvalue")
-_CONVERTING += ("positiveinf", "negativeinf", "enabledatetimeparsingfallback")
+_CONVERTING = (
+    *("dateformat", "timestampformat", "timestampntzformat", "timezone", "locale", "enabledatetimeparsingfallback"),
+    *("nanvalue", "positiveinf", "negativeinf"),
+)
 
 
 class ParsedRows(NamedTuple):

@@ -29,10 +29,10 @@ def as_strings(schema: T.StructType) -> T.StructType:
 
 
 def combined(known: Any, found: Any, *, widen: bool) -> Any:
-    """`known`, with the new fields of `found` at the end. Names that differ only in case are one field."""
+    """`known`, with the new fields of `found` at the end. Of names that differ only in case, the lower is kept."""
     if isinstance(known, T.StructType) and isinstance(found, T.StructType):
         fields = {field.name.lower(): field for field in known}
-        for field in found:
+        for field in sorted(found, key=lambda it: it.name.lower() in found.names and not it.name.islower()):
             earlier = fields.get(field.name.lower())
             below = earlier.dataType if earlier else _emptied(field.dataType)
             kind = combined(below, field.dataType, widen=widen)

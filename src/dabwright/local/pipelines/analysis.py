@@ -233,7 +233,7 @@ class Analysis:
             return self.tables[dataset].quoted
         self._analyse(dataset)
         reading.inputs.add(dataset)
-        columns = {field.name: field.dataType for field in self.schemas[dataset]}
+        columns: dict[str, Any] = {field.name: field.dataType for field in self.schemas[dataset]}
         if any(key.lower() == "readchangefeed" and str(value).lower() == "true" for key, value in options.items()):
             columns |= _FEED_COLUMNS
         empty = self._session.readStream.format("rate").load() if streaming else self._session.range(0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pyspark.sql import functions as F
@@ -38,6 +38,12 @@ def enforced(frame: Any, rules: Sequence[Expectation], exempt: Any = False) -> A
     return frame.where(kept) if rules else frame
 
 
+def observed(batches: Sequence[Any], name: str) -> list[Sequence[Any]]:
+    """The values of a stream's `observe`, for each batch. Spark Connect sends a row as its values and its schema."""
+    rows = (batch.observedMetrics[name] for batch in batches if name in batch.observedMetrics)
+    return [row.asDict().get("values", row) for row in rows]
+
+
 class QualityCounts:
     """For one run of one flow: the counts of its table's expectations, and of the views that it reads."""
 
@@ -57,16 +63,14 @@ class QualityCounts:
                 self._add(dataset, frame.agg(*counts).first())
         return enforced(frame, dataset.expectations, exempt)
 
-    def take_progress(self, batches: Iterable[Any]) -> None:
-        for batch in batches:
-            for name, row in batch.observedMetrics.items():
-                if name in self._observed:
-                    self._add(self._observed[name], row)
+    def take_progress(self, batches: Sequence[Any]) -> None:
+        for name, dataset in self._observed.items():
+            for counts in observed(batches, name):
+                self._add(dataset, counts)
 
-    def _add(self, dataset: Dataset, row: Any) -> None:
-        totals = self._totals.setdefault(dataset, [0] * (len(dataset.expectations) + 1))
-        for index, name in enumerate(["rows", *(f"failed_{n}" for n in range(len(totals) - 1))]):
-            totals[index] += row[name] or 0
+    def _add(self, dataset: Dataset, counts: Sequence[int | None]) -> None:
+        before = self._totals.get(dataset, [0] * len(counts))
+        self._totals[dataset] = [total + (count or 0) for total, count in zip(before, counts, strict=True)]
 
     def as_json(self) -> list[JsonObject]:
         """As the event log has them, plus the action."""

@@ -70,7 +70,9 @@ class PipelineFunctions:
         given = [(settings.pop(f"expect_all{suffix}", None) or {}, action) for suffix, action in _ACTIONS.items()]
         conf = settings.pop("spark_conf", None)
         dataset = self._dataset(name, STREAMING_TABLE, _caller(), comment=comment, **settings)
-        dataset.expectations = [Expectation(*rule, action) for rules, action in given for rule in rules.items()]
+        dataset.expectations = [
+            Expectation(key, rule, action) for rules, action in given for key, rule in rules.items()
+        ]
         dataset.conf = _as_text(conf)
 
     def append_flow(

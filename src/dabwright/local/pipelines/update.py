@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from dabwright.local.pipelines import changes
 from dabwright.local.pipelines.analysis import Analysis, FlowFailed, blaming, version_of
 from dabwright.local.pipelines.dialect import Dialect
-from dabwright.local.pipelines.expectations import QualityCounts
+from dabwright.local.pipelines.expectations import QualityCounts, observed
 from dabwright.local.pipelines.graph import MATERIALIZED_VIEW, VIEW, Dataset, Flow, Graph, PipelineError
 from dabwright.local.pipelines.tables import ManagedTable, TableOwner
 from dabwright.local.spark.sql_text import quote_name
@@ -161,7 +161,7 @@ class Update:
         query.awaitTermination()
         batches = query.recentProgress
         counts.take_progress(batches)
-        return sum(batch.observedMetrics[_WRITTEN]["rows"] for batch in batches if _WRITTEN in batch.observedMetrics)
+        return sum(values[0] for values in observed(batches, _WRITTEN))
 
     def _publish_views(self) -> list[FlowFailed]:
         try:

@@ -50,7 +50,7 @@ def with_latest(request: Request, pipeline: JsonObject) -> JsonObject:
     return pipeline | listing("latest_updates", latest) | ({"state": "RUNNING"} if is_active else {})
 
 
-@routes("POST /api/2.0/pipelines/*/updates", "pipelines.PipelinesAPI.start_update", atomic=False)
+@routes("POST /api/2.0/pipelines/*/updates", atomic=False)
 def start(request: Request, pipeline_id: str) -> JsonObject:
     with request.workspace.starting_run:
         pipeline = with_latest(request, PIPELINE.get(request.store, pipeline_id).body)
@@ -126,7 +126,11 @@ def _events(request: Request, row: Row) -> Iterator[JsonObject]:
     state, origin = _current(request, row)["state"], only(row.body["update"], "pipeline_id", "update_id")
     events = [event.body for event in _EVENT.all(request.store, row.id, newest_first=True)]
     if state != "RUNNING" and (run := _run_of(request, row)):
-        ending = {"id": row.id, "timestamp": _as_timestamp(run["end_time"]), "event_type": "update_progress"}
+        ending: JsonObject = {
+            "id": row.id,
+            "timestamp": _as_timestamp(run["end_time"]),
+            "event_type": "update_progress",
+        }
         ending |= {"level": "INFO", "message": f"Update {row.id[:6]} is {state}."}
         if state == "FAILED" and all(event["level"] != "ERROR" for event in events):
             found = runs.OUTPUT.find(request.store, run.get("tasks", [run])[-1]["run_id"])
