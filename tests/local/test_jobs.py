@@ -1,6 +1,6 @@
-import time
-
 """Jobs, pipelines and permissions, with the real SDK as the client."""
+
+import time
 
 import pytest
 from databricks.sdk import errors

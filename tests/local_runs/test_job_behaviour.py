@@ -172,7 +172,7 @@ def test_one_job_runs_another(jobs):
     [
         ({"spark_jar_task": {"main_class_name": "A"}}, "JAR tasks need a JVM"),
         ({"dbt_task": {"commands": ["dbt run"]}}, "dbt tasks need"),
-        ({"pipeline_task": {"pipeline_id": "1"}}, "pipeline updates need"),
+        ({"dashboard_task": {"dashboard_id": "1"}}, "needs a real workspace"),
         ({"notebook_task": {"notebook_path": f"{FOLDER}/scala"}}, "Scala cells need"),
         ({"notebook_task": {"notebook_path": f"{FOLDER}/swallow"}}, "dbutils has no mounts"),
     ],
