@@ -61,7 +61,9 @@ def test_a_pipeline_meets_its_policy_only_when_an_update_starts(workspace, polic
     id = api.create(name="p", clusters=[cluster]).pipeline_id
     assert api.get(id).spec.clusters[0].custom_tags is None
     api.start_update(id)
-    assert "node_type_id" in next(api.list_pipeline_events(id)).error.exceptions[0].message
+    while not (events := list(api.list_pipeline_events(id))):
+        assert api.get(id).latest_updates
+    assert "node_type_id" in events[0].message
 
 
 def test_a_lent_policy_is_enforced_and_gives_way_to_a_deployed_one_of_its_name(workspace):

@@ -10,7 +10,7 @@ from support.uploads import FILES
 PIPELINE = """
 resources:
   pipelines:
-    tables: {name: tables, catalog: main, schema: default, serverless: true, libraries: [{notebook: {path: nb.py}}]}
+    tables: {name: tables, catalog: main, schema: default, serverless: true, libraries: [{notebook: {path: nb.r}}]}
 """
 APP = """
 resources:
@@ -35,8 +35,9 @@ scripts:
 
 @pytest.fixture
 def pipeline(tmp_path, workspace, monkeypatch):
+    """Its update fails at once, and needs no Spark."""
     monkeypatch.setattr("dabwright.client.waiting._PAUSES", (0, 0))
-    assert dabwright(write_bundle(tmp_path, PIPELINE, {"nb.py": NOTEBOOK}), "deploy").ok
+    assert dabwright(write_bundle(tmp_path, PIPELINE, {"nb.r": NOTEBOOK}), "deploy").ok
     return tmp_path
 
 
@@ -91,7 +92,7 @@ def test_a_failed_update_shows_its_cause_and_a_lost_answer_starts_no_second(pipe
     workspace.fail("POST */updates", "drop-after")
     result = dabwright(pipeline, "run", "tables")
     assert result.status == 1
-    assert "has no source files" in unwrapped(result.stderr)
+    assert "is neither Python nor SQL" in unwrapped(result.stderr)
     assert len(workspace.seen("POST */updates")) == 1
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dabwright.host.files import read_text
-from dabwright.host.notebooks import EXTENSIONS
 from dabwright.local.engine.code_tasks import CodeTask
 from dabwright.local.engine.compute import Compute, compute_for
 from dabwright.local.engine.context import RunContext
@@ -120,7 +119,7 @@ class _Update:
     def _file(self, path: str) -> JsonObject:
         file, extension = self._context.files.local(path), posixpath.splitext(path)[1].lower()
         if extension not in (".py", ".sql"):
-            raise unsupported(f"{path} is neither Python nor SQL" if extension in EXTENSIONS else f"cannot read {path}")
+            raise unsupported(f"{path} is neither Python nor SQL")
         language = "sql" if extension == ".sql" else "python"
         cell = {"title": "", "number": 0, "first_line": 1, "magic": "", "language": language, "source": read_text(file)}
         return {"path": path, "file": path, "folder": str(file.parent), "language": language, "cells": [cell]}
@@ -129,6 +128,8 @@ class _Update:
         files = self._context.files
         name, file, cells = files.notebook(path)
         language = files.language(path).lower()
+        if language not in ("python", "sql"):
+            raise unsupported(f"{file} is neither Python nor SQL")
         kept = [cell for cell in cells if cell.language == language or (cell.magic, language) == ("pip", "python")]
         for magic in sorted({cell.magic for cell in cells if cell not in kept} - {"md", "md-sandbox"}):
             self._context.note(f"As on Databricks, a pipeline skips the %{magic} cells of {posixpath.basename(file)}.")
