@@ -153,6 +153,8 @@ class _History:
     def add(self, key):
         chance, resources = self.chance, self.shop.resources
         kind = chance.choice(chance.choice((["jobs"], self.markable, self.types, self.types)))
+        if kind == "apps" and resources.get(kind):  # Two cannot share the sample's source folder.
+            kind = "jobs"
         sample = SAMPLES[kind]
         name = "twin" if kind == "jobs" and chance.random() < 0.4 else key
         added = self.named(kind, sample.config, name) | (sample.access or {} if chance.random() < 0.4 else {})
