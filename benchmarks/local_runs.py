@@ -1,46 +1,114 @@
-"""Local runs: the orders jobs against a freshly started Apache Spark, and a task against a bare Python start.
+"""Local runs: the orders jobs against stock Spark with Delta, and a task against a bare Python start.
 
-APACHE_SPARK_PYTHON names a Python that has `pyspark` and finds a JVM. Without it, that peer is left out.
+Stock Spark needs a `java` on the PATH, and is left out without one. It has no Auto Loader, so both sides run the jobs
+as `plain_orders` has them.
 """
 
 import os
 import shutil
+import subprocess
 import sys
+from pathlib import Path
 
-from support.commands import EXAMPLES, write_files
+from support.commands import write_files
 
 from benchmarks.harness import DABWRIGHT, Bench, Contender
+from dabwright.local.jvm import delta_jars
+from dabwright.local.jvm.java_runtime import JavaRuntime, cache_folder
 
-# The peer's best case: one JVM for all three jobs, Parquet in place of Delta, no UI, and few partitions.
-_ON_APACHE_SPARK = """
-import runpy, sys, tempfile
+_ENVIRONMENTS = [{"environment_key": "default", "spec": {"environment_version": "5"}}]
+_JOBS = ("bronze", "silver", "gold")
+# Only what Delta's own guide sets. With no metastore, each process is told of the tables that are there.
+_ON_STOCK_SPARK = """
+import glob, os, runpy, sys
 from pyspark.sql import SparkSession
 
-with tempfile.TemporaryDirectory() as warehouse:
-    settings = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2, "spark.sql.warehouse.dir": warehouse}
-    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    for name, *more in (("bronze", sys.argv[1]), ("silver",), ("gold",)):
-        sys.argv = [name, "spark_catalog.sales", *more]
-        runpy.run_path(f"src/{name}.py")
-    spark.stop()
+jars, *names = sys.argv[1:]
+settings = {
+    "spark.driver.extraClassPath": jars,
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.sources.default": "delta",
+}
+spark = SparkSession.builder.config(map=settings).getOrCreate()
+spark.sql("CREATE SCHEMA sales")
+for table in glob.glob("spark-warehouse/sales.db/*"):
+    spark.sql(f"CREATE TABLE sales.{os.path.basename(table)} USING delta LOCATION '{os.path.abspath(table)}'")
+for name in names:
+    sys.argv = [name, "sales", *[os.path.abspath("data")] * (name == "bronze")]
+    runpy.run_path(f"{name}.py")
+spark.stop()
 """
+_EACH_AFRESH = "import subprocess, sys\nfor name in {!r}: subprocess.run([*sys.argv[1:], name], check=True)"
 _START_IN_TURN = "import subprocess, sys\nfor _ in range({}): subprocess.run([sys.executable, 'task.py'], check=True)"
 
 
 def run(bench: Bench) -> None:
-    _orders(bench)
+    bench.environment["DABWRIGHT_SPARK_CACHE"] = str(cache_folder())
+    bench.environment["SPARK_LOCAL_IP"] = "127.0.0.1"
+    try:
+        _orders(bench)
+    finally:
+        _local(bench, "stop")
     _tasks_without_spark(bench, 50 if bench.quick else 200)
 
 
 def _orders(bench: Bench) -> None:
-    folder = shutil.copytree(EXAMPLES / "orders", bench.folder() / "orders", ignore=shutil.ignore_patterns(".*"))
-    contenders = [_deployed(bench, folder, "bronze", "--follow-triggers")]
-    if python := os.environ.get("APACHE_SPARK_PYTHON"):
-        settings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": python}
-        contenders.append(
-            Contender("Apache Spark", [python, "-c", _ON_APACHE_SPARK, folder / "data"], folder, settings)
-        )
-    bench.compare("the three orders jobs", contenders)
+    folder = _orders_bundle(bench, 16)
+    ours = [*DABWRIGHT, "run", "--local", "bronze", "--follow-triggers"]
+    java = JavaRuntime()
+    java.compile()
+    stock = [sys.executable, "-c", _ON_STOCK_SPARK, os.pathsep.join(map(str, delta_jars.class_path(java, print)))]
+
+    def peer(name: str, command: list[str], folder: Path) -> list[Contender]:
+        def clear() -> None:
+            shutil.rmtree(folder / "spark-warehouse", ignore_errors=True)
+
+        return [Contender(name, command, folder, before=clear, time_limit=600)] if shutil.which("java") else []
+
+    def start_anew() -> None:
+        _local(bench, "reset", "--auto-approve")
+        bench.measure(Contender("deploy", [*DABWRIGHT, "deploy", "--local"], folder))
+
+    cold = Contender("dabwright, from cold", ours, folder, before=start_anew)
+    bench.compare(
+        "the three orders jobs, from cold", [cold, *peer("stock Spark, one process", [*stock, *_JOBS], folder)]
+    )
+    afresh = peer(
+        "stock Spark, afresh for each task", [sys.executable, "-c", _EACH_AFRESH.format(_JOBS), *stock], folder
+    )
+    bench.compare("the three orders jobs, warm", [Contender("dabwright, warm", ours, folder), *afresh])
+    if not bench.quick:
+        folder = _orders_bundle(bench, 1_000_000)
+        cold = Contender("dabwright, from cold", ours, folder, before=start_anew, time_limit=600)
+        bench.compare("a million orders", [cold, *peer("stock Spark, one process", [*stock, *_JOBS], folder)])
+
+
+def _orders_bundle(bench: Bench, rows: int) -> Path:
+    """A tenth of the orders come twice, and one row in 97 cannot be read."""
+    folder = shutil.copytree(Path(__file__).with_name("plain_orders"), bench.folder() / "orders")
+    lines = ["order_id,ordered_on,country,quantity,unit_price,updated_at"]
+    for n in range(rows):
+        day, country = f"2026-03-{n % 28 + 1:02}", ("NL", "DE", "FR")[n % 3]
+        lines.append(f"{n * 9 // 10},{day},{country},{n % 5 + 1 if n % 97 else 'x'},{n % 500}.99,{day} 08:00:00")
+    jobs = {}
+    for name, before in zip(_JOBS, (None, *_JOBS), strict=False):
+        parameters = ["shop.sales"] if before else ["shop.sales", str(folder / "data")]
+        task = {"task_key": name, "environment_key": "default"}
+        task["spark_python_task"] = {"python_file": f"{name}.py", "parameters": parameters}
+        jobs[name] = {"name": name, "tasks": [task], "environments": _ENVIRONMENTS}
+        if before:
+            jobs[name]["trigger"] = {"table_update": {"table_names": [f"shop.sales.{before}_orders"]}}
+    bundle = {
+        "bundle": {"name": "orders"},
+        "sync": {"exclude": ["data", "spark-warehouse"]},
+        "resources": {"jobs": jobs},
+    }
+    return write_files(folder, {"databricks.yml": bundle, "data/orders.csv": "\n".join(lines).encode()})
+
+
+def _local(bench: Bench, *arguments: str) -> None:
+    subprocess.run([*DABWRIGHT, "local", *arguments], env=bench.environment, check=True, capture_output=True)
 
 
 def _tasks_without_spark(bench: Bench, count: int) -> None:
@@ -55,7 +123,7 @@ def _tasks_without_spark(bench: Bench, count: int) -> None:
         for n in range(count)
     ]
     job = {"name": "chain", "tasks": tasks}
-    job["environments"] = [{"environment_key": "default", "spec": {"environment_version": "5"}}]
+    job["environments"] = _ENVIRONMENTS
     bundle = {"bundle": {"name": "chain"}, "resources": {"jobs": {"chain": job}}}
     folder = write_files(bench.folder(), {"databricks.yml": bundle, "task.py": "print('done')"})
     bare = Contender("bare Python starts", [sys.executable, "-c", _START_IN_TURN.format(count)], folder)

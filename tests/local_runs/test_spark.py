@@ -1,9 +1,11 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
-from support.local_jobs import FOLDER, cluster, notebook, notebook_task, python_task, task
+from support.local_jobs import FOLDER, cluster, notebook, notebook_task, python_task, task, wheel
 
-ROWS = "def rows(query): print(sorted(tuple(row) for row in spark.sql(query).collect()))"
+ROWS = "def rows(query): print(sorted(map(tuple, spark.sql(query).collect()), key=str))"
 
 
 @pytest.fixture
@@ -104,25 +106,110 @@ def test_the_dataframe_api(jobs):
     assert run.ok.lines() == ["True True on", *rows]
 
 
-def test_partitioned_tables_keep_their_column_order_and_other_partitions(jobs):
+def test_databricks_sql(jobs):
+    script = """%sql
+CREATE TABLE `d-b`.s.`a-b` (id INT PRIMARY KEY) TBLPROPERTIES (delta.tuneFileSizesForRewrites = true);
+CREATE FUNCTION `d-b`.s.twice(n INT) RETURNS INT RETURN 2 * n; CREATE VOLUME `d-b`.s.files; USE `d-b`.s;
+BEGIN DECLARE n INT DEFAULT 4; INSERT INTO `d-b`.s.`a-b` VALUES (n); END; COMMENT ON COLUMN s.`a-b`.id IS 'key'"""
     cell = """
-        spark.sql("USE c4.s")
-        frame = spark.sql("SELECT 'a' k, 'old' v")
-        frame.write.partitionBy("k").saveAsTable("saved")
-        spark.range(1).write.saveAsTable("reshaped")
-        frame.write.saveAsTable("reshaped", mode="overwrite", partitionBy="k", overwriteSchema=True)
-        feed = "TBLPROPERTIES (delta.enableChangeDataFeed = true)"
-        spark.sql(f"CREATE TABLE selected PARTITIONED BY (k) {feed} AS SELECT * FROM saved")
-        for name in ("saved", "reshaped", "selected"):
-            spark.sql(f"INSERT INTO {name} VALUES ('b', 'kept')")
-            frame.replace("old", "new").write.saveAsTable(name, mode="overwrite", partitionOverwriteMode="dynamic")
-            rows(f"SELECT * FROM {name}")
-        spark.sql("ALTER TABLE saved ADD COLUMNS (n INT)")
-        bad_cast = spark.sql("SELECT CAST('x' AS INT)")
-        print(table("saved").columns, bad_cast.first()[0])
+        from pyspark.sql import functions as F
+        rows("SELECT iff(s.`a-b`.id > 0, `d-b`.s.twice(4), 0), CAST('x' AS INT) FROM (s.`a-b` CROSS JOIN range(1))")
+        rows("EXECUTE IMMEDIATE 'SELECT id + :n FROM `d-b`.s.`a-b`' USING 1 AS n")
+        rows("SHOW TABLES"); rows("SHOW VOLUMES")
+        print(*table("`a-b`").select(F.current_catalog(), F.expr("current_user"), "id").first())
     """
-    run = jobs.run_cells(ROWS, cell, new_cluster=cluster(spark_version="15.4.x-scala2.12"))
-    assert run.ok.lines() == ["[('a', 'new'), ('b', 'kept')]"] * 3 + ["['k', 'v', 'n'] None"]
+    run = jobs.run_cells(ROWS, script, cell, "table('s.absent').count()", new_cluster=cluster(spark_version="15.4.x"))
+    assert run.lines() == [
+        "[(8, None)]",
+        "[(5,)]",
+        "[('s', 'a-b', False)]",
+        "[('s', 'files')]",
+        "d-b user@example.com 4",
+    ]
+    assert "`d-b`.`s`.`absent` cannot be found" in run.output()["error"]
+
+
+def test_every_path_is_inside_the_workspace(jobs, spark_directory, tmp_path):
+    cell = f"""
+        root = {tmp_path.as_posix()!r}
+        spark.sql(f"CREATE TABLE paths.s.t LOCATION '{{root}}/located' AS SELECT 1 AS id")
+        spark.sql(f"INSERT OVERWRITE DIRECTORY '{{root}}/../{tmp_path.name}/text' USING json SELECT 1 AS id")
+        spark.conf.set("spark.sql.streaming.checkpointLocation", f"{{root}}/checkpoints")
+        stream = spark.readStream.table("paths.s.t").writeStream.trigger(availableNow=True)
+        stream.start("/Volumes/paths/s/v/streamed", format="json").awaitTermination()
+        print(spark.read.json("/Volumes/paths/s/v/streamed").select("_metadata.file_path").first()[0][:32])
+    """
+    assert jobs.run_cells(cell).ok.lines() == ["dbfs:/Volumes/paths/s/v/streamed"]
+    assert not list(tmp_path.iterdir())
+    inside = spark_directory / "dbfs" / tmp_path.relative_to(tmp_path.anchor)
+    assert sorted(os.listdir(inside)) == ["checkpoints", "located", "text"]
+
+
+def test_a_task_waits_for_its_streams_and_runs_their_batches_itself(jobs):
+    cell = """
+        def each(batch, number):
+            print(number, batch.count(), dbutils.widgets.getAll())
+            batch.write.saveAsTable("streams.s.copy")
+            raise ValueError("a bad batch")
+
+        spark.range(2).write.saveAsTable("streams.s.source")
+        spark.readStream.table("streams.s.source").writeStream.foreachBatch(each).trigger(availableNow=True).start()
+    """
+    run = jobs.run_cells(cell)
+    assert (run.result, run.lines()) == ("FAILED", ["0 2 {}"])
+    assert "ValueError: a bad batch" in run.output()["error_trace"]
+
+
+def test_each_task_has_its_own_session_and_python(jobs):
+    name, content = wheel("marker", {"marker.py": "TEXT = 'installed'"})
+    code = """
+        import importlib.util, os, sys
+
+        def look():
+            import beside
+            with open("/Volumes/own/s/v/" + os.environ["WHO"]) as file:
+                return f"{file.read()} {beside.TEXT} {bool(importlib.util.find_spec('marker'))}"
+
+        dbutils.fs.put("/Volumes/own/s/v/" + os.environ["WHO"], os.environ["WHO"])
+        spark.range(1).createTempView("mine")
+        print(table("mine").select(udf(look)()).first()[0], spark.conf.get("team.name", "none"))
+    """
+    jobs.upload({name: content, "own.py": code, "beside.py": "TEXT = 'beside'"})
+    first = cluster(spark_env_vars={"WHO": "a"}, spark_conf={"team.name": "x"})
+    run = jobs.run(
+        python_task("a", "own.py", new_cluster=first, libraries=[{"whl": f"{FOLDER}/{name}"}]),
+        python_task("b", "own.py", new_cluster=cluster(spark_env_vars={"WHO": "b"})),
+    )
+    assert (run.ok.lines("a"), run.lines("b")) == (["a beside True x"], ["b beside False none"])
+
+
+def test_what_the_release_stored_opens_whole(jobs, spark_directory):
+    shutil.unpack_archive(Path(__file__).with_name("released") / "workspace.zip", spark_directory)
+    for entry in spark_directory.glob("tables/old/sales/*.json"):
+        entry.write_text(entry.read_text("utf-8").replace("/tmp/ws", spark_directory.as_posix()), "utf-8")
+    cell = """
+        spark.sql("USE old.sales")
+        rows("SELECT id, string(amount), string(day), string(at), tags FROM orders")
+        for name in "`old-shop`.sales.`by-country` empty a_count files outside text on_path".split():
+            rows(f"SELECT * FROM {name}")
+        rows("SELECT count(*) FROM orders VERSION AS OF 1")
+        spark.sql("INSERT INTO orders (id, amount) VALUES (4, 2)")
+        rows("SELECT number, int(total) FROM paid"); rows("SELECT id FROM table_changes('orders', 4)")
+    """
+    assert jobs.run_cells(ROWS, cell).ok.lines() == [
+        "[(1, '9.99', '2026-03-02', '2026-03-02 10:00:00', ['é']), (2, None, None, None, None)]",
+        "[('N L', 1), (None, 2)]",
+        "[]",
+        "[(1,)]",
+        "[(1, 'a')]",
+        "[('a', 1)]",
+        "[('a', '1')]",
+        "[('a', 1)]",
+        "[(3,)]",
+        "[(1, 9), (4, 2)]",
+        "[(4,)]",
+    ]
+    assert not list(spark_directory.glob("tables/old*/sales/*.json"))
 
 
 def test_sql_files_and_notebooks_take_parameters_and_name_the_failing_line(jobs):

@@ -32,11 +32,15 @@ def main() -> None:
     report = {}
     problem: BaseException | None = None
     try:
-        report = _perform(runtime, notebooks)
-    except NotebookExit as stop:
-        report = {"result": stop.value}
-    except SystemExit as stop:
-        problem = stop if stop.code else None
+        try:
+            report = _perform(runtime, notebooks)
+        except NotebookExit as stop:
+            report = {"result": stop.value}
+        except SystemExit as stop:
+            if stop.code:
+                raise
+        for finish in runtime.at_end:
+            finish()
     except BaseException as error:
         problem = error
     if problem := Unsupported.first or problem:

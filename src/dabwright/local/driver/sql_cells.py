@@ -9,7 +9,7 @@ from dabwright.local.driver.runtime import Runtime
 from dabwright.local.spark.sql_text import literal, splice, tokenize, unquote
 from dabwright.local.task.utility import display
 
-_QUERIES = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "(")
+_QUERIES = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "EXECUTE", "BEGIN", "(")
 
 
 def run_statement(text: str, runtime: Runtime) -> Any:
@@ -25,6 +25,8 @@ def run_statement(text: str, runtime: Runtime) -> Any:
         return None
     result = runtime.spark.sql(_with_parameters(text, runtime))
     if words[0] not in _QUERIES or (words[0] == "WITH" and {"INSERT", "MERGE"} & set(words)):
+        return None
+    if not result.columns:
         return None
     display(result)
     return result

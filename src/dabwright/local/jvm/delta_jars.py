@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
+import re
 import ssl
 import tempfile
 from collections.abc import Callable
@@ -87,8 +88,10 @@ def _fetch(jar: Jar, java: JavaRuntime) -> None:
 def _cause(output: str) -> str:
     if "PKIX" in output:
         return "the repository's certificate is not trusted"
-    lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith(("::", "\t"))]
-    return lines[0].rstrip(".") if lines else "the repository does not have it"
+    if status := re.search(r"HTTP response status: (\d+)", output):
+        return f"the repository answered with status {status[1]}"
+    problem = re.search(r"Host \S+ not found|\w+(Exception|Error): .*", output)
+    return problem[0].strip() if problem else "the repository does not have it"
 
 
 def _certificates() -> str:

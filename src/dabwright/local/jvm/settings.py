@@ -57,15 +57,23 @@ _STORAGE = {
     "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:;databaseName=../tables/.metastore;create=true",
 }
 _AS_ON_DATABRICKS = {
-    "spark.sql.extensions": "dabwright.Parameters,io.delta.sql.DeltaSparkSessionExtension,dabwright.Parameters",
+    "spark.sql.extensions": ",".join(
+        (
+            "dabwright.Parameters",
+            "io.delta.sql.DeltaSparkSessionExtension",
+            "dabwright.Parameters",
+            "dabwright.CodeForLargeInputs",
+        )
+    ),
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.sources.default": "delta",
+    "spark.sql.connect.serverStacktrace.enabled": "false",
 }
 _FOR_ONE_MACHINE = {
     "spark.sql.shuffle.partitions": str(min(max((os.cpu_count() or 1) // 2, 1), 4)),
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.sql.adaptive.enabled": "false",
-    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.wholeStage": "false",  # Until CodeForLargeInputs says otherwise.
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.codegen.cache.maxEntries": "2000",
     "spark.sql.ui.explainMode": "simple",

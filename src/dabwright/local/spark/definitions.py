@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from pyspark.errors import AnalysisException
-from pyspark.sql.functions import lit, when
 
+from dabwright.local.spark.names import part_of
 from dabwright.local.spark.sql_text import Name, Outline, quote_name, unquote
 from dabwright.local.spark.warehouse import Warehouse
 
@@ -75,8 +75,9 @@ def _show(warehouse: Warehouse, statement: Outline, run: Callable[[str], Any]) -
     pattern = last.text if last.kind == "string" else "'*'"
     if found[1] in ("TABLES", "VIEWS"):
         listed = run(f"SHOW {found[1]} IN {warehouse.schema_name(parent)} LIKE {pattern}")
-        listed = listed.withColumn("namespace", when(listed.namespace == "", "").otherwise(lit(parent[1])))
-        return listed.withColumnRenamed("namespace", "database") if found[1] == "TABLES" else listed
+        rows = [(schema and parent[1], part_of(name), temporary) for schema, name, temporary in listed.collect()]
+        frame = warehouse.session.createDataFrame(rows, listed.schema)
+        return frame.withColumnRenamed("namespace", "database") if found[1] == "TABLES" else frame
     if found[1] == "VOLUMES":
         names = {path.name for path in Path(warehouse.runtime.assignment["storage"], "volumes", *parent).glob("*")}
     else:

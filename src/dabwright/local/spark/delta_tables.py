@@ -11,7 +11,7 @@ from dabwright.local.spark.sql_text import literal, quote_name
 from dabwright.local.task.channel import Unsupported
 
 _PLAIN_TYPES = ("boolean", "integer", "long", "double")
-_ABSENT = re.compile("history|detail|restoreTo.*|clone.*|generate|convertToDelta|create.*|replace|upgrade.*")
+_ABSENT = re.compile("clone.*|generate|convertToDelta|create.*|replace|upgrade.*")
 
 
 class _Absent(type):
@@ -65,17 +65,40 @@ class DeltaTable(metaclass=_Absent):
     def merge(self, source: Any, condition: Any) -> _Merge:
         return _Merge(self._spark, f"{self._name} {self._alias}", source, _sql(condition))
 
+    def history(self, limit: int | None = None) -> Any:
+        return self._spark.sql(f"DESCRIBE HISTORY {self._name} {'' if limit is None else f'LIMIT {limit:d}'}")
+
+    def detail(self) -> Any:
+        return self._spark.sql(f"DESCRIBE DETAIL {self._name}")
+
+    def restoreToVersion(self, version: int) -> Any:
+        return self._spark.sql(f"RESTORE TABLE {self._name} TO VERSION AS OF {version:d}")
+
+    def restoreToTimestamp(self, timestamp: str) -> Any:
+        return self._spark.sql(f"RESTORE TABLE {self._name} TO TIMESTAMP AS OF {literal(timestamp)}")
+
     def vacuum(self, retentionHours: float | None = None) -> Any:
-        return self._spark.sql(f"VACUUM {self._name}")
+        kept = "" if retentionHours is None else f"RETAIN {retentionHours} HOURS"
+        return self._spark.sql(f"VACUUM {self._name} {kept}")
 
     def optimize(self) -> _Optimize:
-        return _Optimize(self._spark, self._name)
+        return _Optimize(self._spark, f"OPTIMIZE {self._name}")
 
 
 class _Optimize:
-    def __init__(self, spark: Any, name: str) -> None:
-        self.executeCompaction = self.executeZOrderBy = lambda *_: spark.sql(f"OPTIMIZE {name}")
-        self.where = lambda _: self
+    def __init__(self, spark: Any, statement: str) -> None:
+        self._spark = spark
+        self._statement = statement
+
+    def where(self, partitionFilter: str) -> _Optimize:
+        return _Optimize(self._spark, f"{self._statement} WHERE {partitionFilter}")
+
+    def executeCompaction(self) -> Any:
+        return self._spark.sql(self._statement)
+
+    def executeZOrderBy(self, *cols: Any) -> Any:
+        names = cols[0] if cols and not isinstance(cols[0], str) else cols
+        return self._spark.sql(f"{self._statement} ZORDER BY ({', '.join(names)})")
 
 
 class _Merge:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dabwright.local.spark.sql_text import Outline, Token, closing, splice
+from dabwright.local.spark.sql_text import Outline, Token, closing, literal, splice, unquote
+from dabwright.local.task.channel import Unsupported
 
+_TUNING = re.compile(r"delta\.(targetFileSize|tuneFileSizesForRewrites|parquet\.compression\.codec)", re.IGNORECASE)
 _KEYS = (("PRIMARY", "KEY"), ("FOREIGN", "KEY"))
 _CREATE_TABLE = r"(CREATE (OR REPLACE )?|REPLACE )(EXTERNAL )?TABLE (IF NOT EXISTS )?\S+ "
 
@@ -23,6 +26,11 @@ def in_spark_sql(statement: Outline) -> str:
         name = statement.after(found)
         table, _, column = name.text.rpartition(".")
         edits.append((0, tokens[4].end, f"ALTER TABLE {table} ALTER COLUMN {column} COMMENT"))
+    if statement.match(r"(CREATE|REPLACE|ALTER) .* TBLPROPERTIES "):
+        tuning = [token for token in tokens if _TUNING.fullmatch(unquote(token.text))]
+        edits += [(token.start, token.end, literal(f"databricks.{unquote(token.text)}")) for token in tuning]
+    if statement.match(_CREATE_TABLE + "(DEEP )?CLONE "):
+        raise Unsupported("Delta Lake has no DEEP CLONE; SHALLOW CLONE and CREATE TABLE ... AS work")
     return splice(statement.text, edits)
 
 

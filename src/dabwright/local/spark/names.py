@@ -6,7 +6,7 @@ import re
 
 from dabwright.local.spark.sql_text import Name
 
-_ODD = r"[^a-z0-9_]|0(?=x[0-9a-f]+x)"
+_ODD = r"[^a-z0-9_]|0(?=x)"
 _IN_MESSAGE = re.compile(
     r"(?:`?spark_catalog`?\.)?(`?)\b([a-z0-9_]+?__[a-z0-9_]+)\1(?=\.)|`?spark_catalog`?\.(`?)(\w+__\w+)\3"
 )

@@ -11,9 +11,9 @@ from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.connect.streaming.readwriter import DataStreamReader, DataStreamWriter
 
 from dabwright.local.spark.catalog_api import route_catalog
-from dabwright.local.spark.foreach_batch import run_batches_here
 from dabwright.local.spark.replacing import Method, around
 from dabwright.local.spark.statements import Statement
+from dabwright.local.spark.streams import route_streams
 from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.utility import display
 
@@ -26,7 +26,7 @@ def route_through(warehouse: Warehouse) -> None:
     _route_options(warehouse)
     _route_reads(warehouse)
     _route_writes(warehouse)
-    _route_streams(warehouse)
+    route_streams(warehouse)
     route_catalog(warehouse)
 
 
@@ -94,18 +94,3 @@ def _route_writes(warehouse: Warehouse) -> None:
     around(DataFrameWriterV2, "append", "overwrite", "overwritePartitions", "create", "replace", "createOrReplace")(
         write
     )
-
-
-def _route_streams(warehouse: Warehouse) -> None:
-    @around(DataStreamWriter, "start")
-    def start(original: Method, writer: Any, path: Any = None, *rest: Any, **options: Any) -> Any:
-        return original(writer, path and warehouse.path(path), *rest, **options)
-
-    @around(DataStreamWriter, "toTable")
-    def to_table(original: Method, writer: Any, tableName: str, *rest: Any, **options: Any) -> Any:
-        with warehouse.writing(warehouse.full_name(tableName)):
-            return original(writer, warehouse.write_name(tableName), *rest, **options)
-
-    DataStreamWriter.table = DataStreamWriter.toTable  # type: ignore[attr-defined]  # Databricks has both names.
-    if warehouse.is_on_this_machine:
-        run_batches_here(warehouse.session)

@@ -9,9 +9,11 @@ from urllib.parse import unquote
 from filelock import FileLock
 from pyspark.errors import PySparkException
 
-from dabwright.local.spark.sql_text import Name, literal, quote_name
+from dabwright.local.spark.sql_names import path_option
+from dabwright.local.spark.sql_text import Name, literal, quote_name, splice, tokenize
 from dabwright.local.spark.warehouse import Warehouse
 
+_FEED_WANTED = "unused.enableChangeDataFeed"  # Version 1 could keep no change feed.
 _ENTRIES = "[!.]*/[!.]*/[!.]*.json"
 
 
@@ -49,7 +51,15 @@ def _create(warehouse: Warehouse, name: Name, entry: dict[str, str]) -> None:
     if entry["query"]:
         warehouse.session.sql(f"CREATE VIEW {quote_name(name)} {entry['query']}")
         return
-    table = warehouse.write_name(quote_name(name))
-    location = warehouse.path(f"file:{warehouse.tables / entry['location']}")
-    options = "" if "path" in entry["options"].lower() else entry["options"]
-    warehouse.engine_sql(f"CREATE TABLE {table} USING {entry['format']} {options} LOCATION {literal(location)}")
+    table, options = warehouse.write_name(quote_name(name)), entry["options"]
+    location = literal(warehouse.path(f"file:{warehouse.tables / entry['location']}"))
+    if path := path_option(tokenize(options)):
+        source = splice(options, [(path.start, path.end, location)])
+    else:
+        source = f"{options} LOCATION {location}"
+    warehouse.engine_sql(f"CREATE TABLE {table} USING {entry['format']} {source}")
+    if entry["format"] != "delta":
+        if any(column.isPartition for column in warehouse.session.catalog.listColumns(quote_name(name))):
+            warehouse.engine_sql(f"ALTER TABLE {table} RECOVER PARTITIONS")
+    elif feed := dict(warehouse.engine_sql(f"SHOW TBLPROPERTIES {table}").collect()).get(_FEED_WANTED):
+        warehouse.engine_sql(f"ALTER TABLE {table} SET TBLPROPERTIES (delta.enableChangeDataFeed = {literal(feed)})")

@@ -6,7 +6,17 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dabwright.local.spark.sql_text import Token, closing, literal, parse_name, quote_name, table_tokens, unquote
+from dabwright.local.spark.sql_text import (
+    Token,
+    closing,
+    literal,
+    parse_name,
+    quote_name,
+    splice,
+    table_tokens,
+    tokenize,
+    unquote,
+)
 from dabwright.local.spark.warehouse import Warehouse
 
 Edit = tuple[int, int, str]
@@ -25,6 +35,19 @@ def translations(warehouse: Warehouse, tokens: list[Token]) -> dict[int, Edit]:
     """By where each starts."""
     edits = (*_calls(warehouse, tokens), *_paths(warehouse, tokens), *_tables(warehouse, tokens))
     return {edit[0]: edit for edit in edits}
+
+
+def translated(warehouse: Warehouse, text: str) -> str:
+    return splice(text, list(translations(warehouse, tokenize(text)).values()))
+
+
+def session_values(warehouse: Warehouse) -> dict[str, str]:
+    """By function. The server would give its own names, and the user of this machine."""
+    catalog, schema = warehouse.current
+    values = {"CURRENT_CATALOG": catalog, "CURRENT_SCHEMA": schema, "CURRENT_DATABASE": schema}
+    return values | dict.fromkeys(
+        ("CURRENT_USER", "SESSION_USER", "USER"), warehouse.runtime.assignment["tags"]["user"]
+    )
 
 
 def path_option(tokens: list[Token]) -> Token | None:
@@ -65,10 +88,12 @@ def _paths(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
 
 
 def _calls(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
-    catalog, schema = warehouse.current
-    user = warehouse.runtime.assignment["tags"]["user"]
-    values = {"CURRENT_CATALOG": catalog, "CURRENT_SCHEMA": schema, "CURRENT_DATABASE": schema}
-    values |= {"CURRENT_USER": user, "SESSION_USER": user, "USER": user}
+    values = session_values(warehouse)
+    for token, following in pairwise([*tokens, *tokens[-1:]]):
+        if token.word in ("CURRENT_USER", "SESSION_USER") and following.text != "(":
+            yield token.start, token.end, literal(values[token.word])
+        elif token.word == "IMMEDIATE" and re.fullmatch(r"'[^\\]*'", following.text):
+            yield following.start, following.end, literal(translated(warehouse, following.text[1:-1]))
     for token, opening, first in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token.kind != "name" or opening.text != "(":
             continue

@@ -133,7 +133,8 @@ def table_tokens(tokens: list[Token]) -> Iterator[Token]:
         in_list = scope.in_from and before in (",", "(")
         is_clause = before != "FROM" or scope.in_from
         if word == "(":
-            holds_tables = is_clause and (before in ("FROM", "JOIN") or in_list)
+            is_argument = before == "TABLE" and scope.in_query
+            holds_tables = is_clause and (before in ("FROM", "JOIN") or in_list or is_argument)
             scopes.append(_Scope(before, holds_tables, scope.in_query, set(scope.defined)))
             if before == "AS":
                 scope.defined |= scope.pending

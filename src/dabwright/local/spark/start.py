@@ -12,6 +12,7 @@ from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
 
+from dabwright.local.spark.expressions import route_expressions
 from dabwright.local.spark.patches import route_through
 from dabwright.local.spark.released_tables import import_released_tables
 from dabwright.local.spark.warehouse import RemoteWarehouse, Warehouse
@@ -41,6 +42,7 @@ def start_spark(runtime: TaskState) -> Warehouse:
     configure(session, _runtime_settings() | runtime.assignment["spark_conf"], runtime)
     warehouse.use(warehouse.current)
     route_through(warehouse)
+    route_expressions(warehouse)
     if not remote:
         import_released_tables(warehouse)
     return warehouse

@@ -9,7 +9,16 @@ from typing import Any
 from dabwright.local.spark import definitions
 from dabwright.local.spark.dialect import in_spark_sql
 from dabwright.local.spark.sql_names import file_of, translations
-from dabwright.local.spark.sql_text import Outline, closing, safe_name, splice, unquote
+from dabwright.local.spark.sql_text import (
+    Outline,
+    closing,
+    parse_name,
+    quote_name,
+    safe_name,
+    splice,
+    table_tokens,
+    unquote,
+)
 from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.channel import Unsupported
 
@@ -59,30 +68,45 @@ class Statement(Outline):
     def nothing(self) -> Any:
         return definitions.nothing(self.warehouse)
 
-    def translated(self, start: int = 0, target: tuple[int, str] | None = None) -> str:
-        """The text from token `start` on, with the server's names. `target` is a token's index, and its new text."""
+    def translated(self, start: int = 0) -> str:
+        """The text from token `start` on, with the server's names."""
         tokens = self.tokens[start:]
-        others = [token for token in tokens if not target or token is not self.tokens[target[0]]]
-        if target:  # What is being created need not exist, so it is not looked up.
-            old = self.tokens[target[0]]
-            others.insert(target[0] - start, old._replace(kind="symbol"))
-        edits = translations(self.warehouse, others)
-        if target:
-            edits[old.start] = (old.start, old.end, target[1])
+        edits = translations(self.warehouse, tokens)
         return splice(self.text, [(0, tokens[0].start if tokens else 0, ""), *edits.values()])
 
     def _dispatch(self) -> Any:
         warehouse = self.warehouse
+        if self.is_script:
+            return self._run_script()
         created = self.match(_CREATE)
         found = created or self.match(_WRITE)
         if not found or file_of(self.after(found)):
             return self.run(self.translated())
-        given = self.after(found).text
-        text = self.translated(target=(self.index_after(found), warehouse.write_name(given)) if created else None)
+        target = self.after(found)
+        if created:  # It need not exist, so it is not looked up.
+            tokens = [token._replace(kind="symbol") if token is target else token for token in self.tokens]
+            name = (target.start, target.end, warehouse.write_name(target.text))
+            text = splice(self.text, [name, *translations(warehouse, tokens).values()])
+        else:
+            text = self.translated()
         if created and created["kind"] != "TABLE":
             return self.run(text)
-        with warehouse.writing(warehouse.full_name(given)):
+        with warehouse.writing(warehouse.full_name(target.text)):
             return self.run(text)
+
+    def _run_script(self) -> Any:
+        """The server runs BEGIN ... END whole, so every table that it names is made ready, and checked afterwards."""
+        warehouse = self.warehouse
+        names = {parse_name(token.text) for token in table_tokens(self.tokens) if not file_of(token)}
+        tables = {warehouse.full_name(quote_name(name)) for name in names if len(name) <= 3}
+        for table in tables:
+            warehouse.schema(table[:2])
+        before = {table: warehouse.version(table) for table in tables}
+        result = self.run(self.translated())
+        for table in tables:
+            if warehouse.version(table) != before[table]:
+                warehouse.updated(table)
+        return result
 
     def _pass_over(self, what: str) -> Any:
         if found := self.match(_NEEDS_TABLE):
@@ -96,6 +120,8 @@ class Statement(Outline):
         for index, token in enumerate(self.tokens[:-1] if not self.is_script else ()):
             if token.word == "IDENTIFIER" and self.tokens[index + 1].text == "(":
                 end = self.tokens[closing(self.tokens, index + 1)].end
+                if any(each.text == "?" and token.start < each.start < end for each in self.tokens):
+                    raise Unsupported("IDENTIFIER(?) is not available; a named parameter works")
                 name = self.run(f"SELECT {self.text[token.end : end]}").first()[0]
                 edits.append((token.start, end, safe_name(name)))
         if edits:

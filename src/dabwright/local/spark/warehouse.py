@@ -57,7 +57,7 @@ class Warehouse:
     def schema(self, name: Name) -> str:
         """The server's name for a schema, which is created if need be: a real workspace would have it already."""
         if name not in self._schemas:
-            with self._lock(name):
+            with self.lock(name):
                 self.engine_sql(f"CREATE SCHEMA IF NOT EXISTS {self.schema_name(name)}")
             self._schemas.add(name)
         return self.schema_name(name)
@@ -94,12 +94,12 @@ class Warehouse:
     def writing(self, name: Name) -> Iterator[None]:
         """Tasks that run side by side write to one table in turn, and table triggers learn of it."""
         self.schema(name[:2])
-        with self._lock(name):
+        with self.lock(name):
             yield
             self.updated(name)
 
     def updated(self, name: Name) -> None:
-        self.runtime.channel.ask("table_updated", ".".join(name), self._version(name))
+        self.runtime.channel.ask("table_updated", ".".join(name), self.version(name))
 
     def path(self, uri: str) -> str:
         """A path as the server must be given it."""
@@ -122,7 +122,7 @@ class Warehouse:
             raise Unsupported(f"{uri} is sample data that only a real workspace has; {_SEED_HINT}")
         return self.path(uri)
 
-    def _version(self, name: Name) -> int | None:
+    def version(self, name: Name) -> int | None:
         folder = self.tables / ".data" / f"{names.stored_schema(name)}.db" / names.stored_part(name[2])
         if versions := [int(file.stem) for file in folder.glob("_delta_log/*.json") if file.stem.isdecimal()]:
             return max(versions)
@@ -130,7 +130,7 @@ class Warehouse:
             return int(self.engine_sql(f"DESCRIBE HISTORY {self.table_name(name)} LIMIT 1").first()[0])
         return None
 
-    def _lock(self, name: Name) -> FileLock:
+    def lock(self, name: Name) -> FileLock:
         return FileLock(self.tables / ".locks" / quote(".".join(name), safe="")[:200], is_singleton=True)
 
 
@@ -162,5 +162,5 @@ class RemoteWarehouse(Warehouse):
     def path_to_read(self, uri: str) -> str:
         return self.path(uri)
 
-    def _version(self, name: Name) -> int | None:
+    def version(self, name: Name) -> int | None:
         return None

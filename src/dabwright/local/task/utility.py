@@ -7,6 +7,7 @@ from dabwright.local.task.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _DISPLAYED_ROWS = 100
@@ -20,6 +21,7 @@ class TaskState:
         self.assignment = channel.assignment
         self.paths = Paths(self.assignment["storage"], self.assignment["workspace"], self._fetch)
         self.restart_requested = False
+        self.at_end: list[Callable[[], None]] = []  # To do once the code has ended well.
 
     def note(self, text: str) -> None:
         self.channel.ask("note", text)

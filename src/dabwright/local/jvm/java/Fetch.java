@@ -2,6 +2,8 @@ package dabwright;
 
 import java.io.ByteArrayInputStream;
 import java.io.File;
+import java.net.Authenticator;
+import java.net.PasswordAuthentication;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
@@ -16,7 +18,8 @@ import org.apache.ivy.core.report.ArtifactDownloadReport;
 import org.apache.ivy.core.resolve.DownloadOptions;
 import org.apache.ivy.core.settings.IvySettings;
 import org.apache.ivy.plugins.resolver.IBiblioResolver;
-import org.apache.ivy.util.url.CredentialsStore;
+import org.apache.ivy.util.DefaultMessageLogger;
+import org.apache.ivy.util.Message;
 
 /** Gets one jar with Ivy, as Spark does. Arguments: a folder and GROUP:NAME:VERSION. Standard input has properties. */
 public class Fetch {
@@ -33,16 +36,27 @@ public class Fetch {
             resolver.setRoot(System.getProperty("mirror"));
         }
         if (System.getProperty("mirror.user") != null) {
-            CredentialsStore.INSTANCE.addCredentials(
-                null, System.getProperty("mirror.host"), System.getProperty("mirror.user"), System.getProperty("mirror.password"));
+            Authenticator.setDefault(new Login());
         }
         settings.addResolver(resolver);
-        Ivy.newInstance(settings).pushContext();
+        Ivy ivy = Ivy.newInstance(settings);
+        ivy.getLoggerEngine().pushLogger(new DefaultMessageLogger(Message.MSG_DEBUG));
+        ivy.pushContext();
         String[] name = arguments[1].split(":");
         ModuleRevisionId module = ModuleRevisionId.newInstance(name[0], name[1], name[2]);
         Artifact[] jar = {new DefaultArtifact(module, null, name[1], "jar", "jar")};
         ArtifactDownloadReport report = resolver.download(jar, new DownloadOptions()).getArtifactsReports()[0];
         System.exit(report.getLocalFile() == null ? 1 : 0);
+    }
+
+    static class Login extends Authenticator {
+        protected PasswordAuthentication getPasswordAuthentication() {
+            if (!System.getProperty("mirror.host").equalsIgnoreCase(getRequestingHost())) {
+                return null;
+            }
+            char[] password = System.getProperty("mirror.password").toCharArray();
+            return new PasswordAuthentication(System.getProperty("mirror.user"), password);
+        }
     }
 
     /** This Java knows nothing of the system's certificates. */
