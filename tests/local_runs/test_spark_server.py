@@ -43,7 +43,7 @@ def pid_of_server(directory):
     """Found by its working directory, which is in a folder that this test made."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if (process / "cwd").readlink() == directory / "spark" and b"pyspark.daemon" not in (
+            if (process / "cwd").readlink() == directory / "spark-server" and b"pyspark.daemon" not in (
                 process / "cmdline"
             ).read_bytes():
                 return int(process.name)
@@ -130,7 +130,7 @@ def test_the_real_server_is_on_loopback_behind_its_token(spark_jobs, spark_direc
     run = spark_jobs.run_cells(cell)
     assert run.lines() == ["[REDACTED] 1"] and "UNAUTHENTICATED" in run.output()["error_trace"]
     process = Path("/proc", str(pid_of_server(spark_directory)))
-    token = json.loads((spark_directory / "spark" / "server.json").read_bytes())["token"]
+    token = json.loads((spark_directory / "spark-server" / "server.json").read_bytes())["token"]
     assert token.encode() not in (process / "cmdline").read_bytes()
     own = {os.path.realpath(link).rpartition("[")[2][:-1] for link in (process / "fd").iterdir()}
     sockets = [line.split() for table in process.glob("net/tcp*") for line in table.read_text().splitlines()]

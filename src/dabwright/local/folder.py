@@ -11,7 +11,7 @@ from dabwright.model.diagnostics import failure
 DATABASE = "workspace.db"
 VOLUMES = "volumes"
 FLOWS = "flows"  # How far pipelines, COPY INTO and seeds have come.
-_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running", "spark", FLOWS)
+_RUNNER_FOLDERS = ("tables", "dbfs", "environments", "running", "spark-server", FLOWS)
 # The database marks the others as ours, so it is the last to be deleted.
 _OWN_NAMES = (VOLUMES, *_RUNNER_FOLDERS, f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE)
 

@@ -1,4 +1,4 @@
-"""The `spark` folder of an embedded workspace, through which commands and the server's keeper find each other."""
+"""The folder in an embedded workspace through which commands and the server's keeper find each other."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Address(NamedTuple):
 class ServerFiles:
     def __init__(self, workspace: Path) -> None:
         self.workspace = workspace.absolute()
-        self.folder = self.workspace / "spark"
+        self.folder = self.workspace / "spark-server"
         self.alive = self.folder / "alive.lock"  # The keeper holds it for as long as the server runs.
         self.turn = self.folder / "turn.lock"  # Held to start the server, to join it, or to end it when idle.
         self.sessions = self.folder / "sessions"  # A lock for each task that is using it.
