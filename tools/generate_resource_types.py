@@ -23,12 +23,37 @@ TEXT = """\
 
 <!-- Written by tools/generate_resource_types.py. Change the row or that script, not this page. -->
 
-dabwright resolves and checks {known} resource types, and deploys these {deployed}. A deploy asks before it deletes or
-recreates one that has an entry in the last column.
+dabwright deploys these {count} resource types. A deploy asks before it deletes or recreates one that has an entry in the
+last column. On the embedded workspace, databases, indexes and services are only records: they hold and serve nothing.
 
 {types}
 
-The others are refused by name before anything changes: {others}.
+## Job runs
+
+A deploy starts the run, waits for up to a day, and fails if the run does. It starts another if a field has changed, if
+the last one failed, or if the workspace no longer has it, which is so after 60 days. A run that is still going is left
+alone. No deploy or `destroy` deletes or cancels a run. `lifecycle.triggers` adds reasons to repeat it:
+
+| Trigger | Repeats the run |
+| --- | --- |
+| `on_bundle_deploy: true` | at every deploy |
+| `on_file_change: migrations/*.sql` | when a synced file that matches is edited, added or removed. `*` stays within a folder |
+
+## Secrets
+
+A `secrets` resource takes its `value` from a variable with no default. A plan reads the workspace's value to compare
+the two, so the deployer needs `READ_SECRET`. Neither value is in a plan or the state, and no reference can name it.
+
+## Libraries of clusters
+
+A deploy installs what a cluster's `libraries` lists, and uninstalls what was taken off the list, which restarts a
+running cluster. Libraries that people or jobs have installed are left alone.
+
+## Postgres
+
+A project comes with the branch `production`, and a branch with the endpoint `primary`. `replace_existing: true` takes
+one over. It can be deleted only with its parent, so until then it stays when it leaves the bundle. What a project or
+branch holds is recreated with it, and `prevent_destroy` on a database also protects its branch and project.
 
 ## Rules for fields
 
@@ -45,13 +70,14 @@ def code(names) -> str:
 
 def summary(row: ResourceType) -> list[str]:
     ids = [field for field in row.api.id_fields if field not in row.patterns("rename")]
-    recreating = "any field" if "*" in row.patterns("recreate") else code([*ids, *row.patterns("recreate")])
+    is_fixed = "*" in row.patterns("recreate") or not row.api.delete
+    recreating = "any field" if is_fixed else code([*ids, *row.patterns("recreate")])
     access = code(row.permissions.levels) if row.permissions else "grants" if row.access else ""
     return [code([row.name]), access, recreating, row.api.loses]
 
 
 def page() -> str:
-    rows = [row for row in RESOURCE_TYPES.values() if row.api]
+    rows = RESOURCE_TYPES.values()
     rules = (
         [
             code([row.name]),
@@ -63,12 +89,10 @@ def page() -> str:
         for it in row.drift
     )
     return TEXT.format(
-        known=len(RESOURCE_TYPES),
-        deployed=len(rows),
+        count=len(rows),
         types="\n".join(
             markdown_table(["Type", "Access", "Recreated by a change of", "Deleting it loses"], map(summary, rows))
         ),
-        others=code(name for name, row in RESOURCE_TYPES.items() if not row.api),
         rules="\n".join(markdown_table(["Type", "Fields", "Rule", "Why"], rules)),
     )
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.checkouts import OFFICIAL_CLI, ROOT, STATE, Checkout, actions_in, job, remote_state, runs_job
 from support.commands import dabwright
-from support.resource_samples import SAMPLES, one_of_each
+from support.resource_samples import NEWER, SAMPLES, edit_each, one_of_each
 
 pytestmark = pytest.mark.skipif(not OFFICIAL_CLI, reason="DATABRICKS_CLI does not name the official CLI")
 
@@ -16,7 +16,7 @@ TOOLS = {"dabwright": Checkout.__call__, "official": Checkout.official}
 @pytest.mark.parametrize("order", [("dabwright", "official"), ("official", "dabwright")], ids=" then ".join)
 def test_neither_plans_a_change_after_the_other(order, is_shared, tmp_path, workspace):
     first, second = (TOOLS[name] for name in order)
-    one = Checkout(tmp_path / "one", **one_of_each("cluster_policies"))
+    one = Checkout(tmp_path / "one", **one_of_each(*NEWER))
     one.resources["jobs"]["follower"] = job("follower", tasks=runs_job("my_jobs"))
     other = one if is_shared else one.clone(tmp_path / "other")
     other.resources = one.resources
@@ -24,8 +24,7 @@ def test_neither_plans_a_change_after_the_other(order, is_shared, tmp_path, work
     assert first(one, "deploy").ok
     assert actions_in(second(other, "plan", "-o", "json")) == {}
     ids = other.ids()
-    for type_name in one.resources:
-        one.resources[type_name][f"my_{type_name}"].update(SAMPLES[type_name].edit)
+    edit_each(one.resources)
     ours, theirs = one.actions(), actions_in(other.official("plan", "-o", "json"))
     # The official CLI also sets the permissions of a changed model or endpoint again.
     assert ours.items() <= theirs.items()
@@ -44,15 +43,16 @@ def test_neither_plans_a_change_after_the_other(order, is_shared, tmp_path, work
 
 def test_both_write_the_same_state_and_metadata(tmp_path, workspace):
     def deployed_by(tool):
-        shop = Checkout(tmp_path / tool, **one_of_each("cluster_policies"))
+        shop = Checkout(tmp_path / tool, **one_of_each(*NEWER))
         assert TOOLS[tool](shop, "deploy").ok
         state = remote_state(workspace)["state"]
         state["resources.secret_scopes.my_secret_scopes.permissions"]["state"]["acls"].sort(key=str)
+        del state["resources.secrets.my_secrets"]["state"]["value"]  # Empty, or a mask.
         text = json.dumps([state, json.loads(workspace.files.read(f"{STATE}/metadata.json"))])
         made_up = [entry["__id__"].rpartition("/")[2] for entry in state.values()]
-        made_up.append(state["resources.dashboards.my_dashboards"]["state"]["etag"])
+        made_up += [entry["state"]["etag"] for entry in state.values() if "etag" in entry["state"]]
         for value in made_up:
-            text = text.replace(f'{value}"', 'ID"')
+            text = text.replace(f'{value}"', 'ID"').replace(f'"job_id": {value}', '"job_id": 0')
         assert TOOLS[tool](shop, "destroy", "--auto-approve").ok
         return json.loads(text)
 
@@ -81,14 +81,13 @@ def test_each_honours_the_lock_of_the_other(shop, tmp_path, workspace):
 @pytest.mark.parametrize("order", [("dabwright", "official"), ("official", "dabwright")], ids=" plans for ".join)
 def test_each_deploys_a_plan_of_the_other(order, tmp_path, workspace):
     planner, deployer = (TOOLS[name] for name in order)
-    shop = Checkout(tmp_path / "shop", **one_of_each("cluster_policies"))
+    shop = Checkout(tmp_path / "shop", **one_of_each(*NEWER))
     shop.resources["jobs"]["follower"] = job("follower", tasks=runs_job("my_jobs"))
     for _ in ("creating", "editing"):
         (tmp_path / "plan.json").write_text(planner(shop, "plan", "-o", "json").ok.stdout, encoding="utf-8")
         assert deployer(shop, "deploy", "--plan", tmp_path / "plan.json").ok
         assert shop.actions() == {}
-        for type_name in shop.resources:
-            shop.resources[type_name][f"my_{type_name}"].update(SAMPLES[type_name].edit)
+        edit_each(shop.resources)
 
 
 def test_the_official_cli_sees_no_change_where_a_secret_is_concealed(shop, monkeypatch, tmp_path):

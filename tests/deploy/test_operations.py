@@ -3,12 +3,6 @@
 import pytest
 from support.checkouts import Checkout, changes_made, job
 from support.resource_samples import SAMPLES
-from support.sdk_requests import assert_the_sdk_sends_the_same
-
-from dabwright.local.server import workspace as server
-from dabwright.local.server.routing import Router
-from dabwright.model.resource_types import RESOURCE_TYPES
-from dabwright.model.resource_types.row import Listing, Rest
 
 ORDERS = "/api/2.0/postgres/projects/orders"
 
@@ -89,30 +83,3 @@ def test_references_reach_its_name_and_its_status(lakebase, workspace):
     lakebase.resources["jobs"] = {"etl": job("etl", description=f"${{{it}.name}} of ${{{it}.status.owner}}")}
     assert lakebase("deploy").ok
     assert workspace.jobs()[0]["description"] == "projects/orders of user@example.com"
-
-
-def test_a_row_can_lie_below_a_parent(lakebase, workspace, monkeypatch):
-    below = {
-        "create": "POST 2.0/postgres/{parent}/branches",
-        "id": "{parent}/branches/{branch_id}",
-        "parent": "projects/{project_id}",
-        "listing": Listing("2.0/postgres/{parent}/branches", "branches"),
-        "create_query": ("branch_id",),
-    }
-    api = Rest(**vars(RESOURCE_TYPES["postgres_projects"].api) | below)
-    for derived in ("id_fields", "id_pattern"):
-        vars(api).pop(derived, None)
-    monkeypatch.setattr(RESOURCE_TYPES["postgres_branches"], "api", api)
-    monkeypatch.setattr(server, "_ROUTER", Router(server.all_routes()))
-    workspace.take_time_to_start(0.02)
-    branch = {"parent": "${resources.postgres_projects.it.id}", "branch_id": "dev"}
-    lakebase.resources["postgres_branches"] = {"dev": branch}
-    assert lakebase("deploy").ok
-    branch["is_protected"] = True
-    assert lakebase("deploy").ok
-    assert lakebase.actions() == {}
-    assert [it.name for it in workspace.sdk.postgres.list_branches("projects/orders")] == [lakebase.ids()["dev"]]
-    assert lakebase.ids()["dev"] == "projects/orders/branches/dev"
-    assert lakebase("destroy", "--auto-approve").ok
-    for request in workspace.seen("* */branches*"):
-        assert_the_sdk_sends_the_same(request, "postgres.PostgresAPI.*_branch")

@@ -47,7 +47,7 @@ def with_our_departures(type_name, stage, theirs):
             entry["__id__"] = (
                 state.get("object_id") or state.get("scope_name") or "{securable_type}/{full_name}".format(**state)
             )
-    if stage == "edit" and type_name in ("models", "model_serving_endpoints"):
+    if stage == "edit" and type_name in ("models", "model_serving_endpoints", "vector_search_endpoints"):
         # The official CLI cannot tell that their permissions keep their id, and sets them again.
         for step in parts_in(steps):
             step["action"] = "skip"
@@ -60,9 +60,22 @@ def with_our_departures(type_name, stage, theirs):
     if (stage, type_name) == ("edit", "apps"):
         # The official CLI names every field, which resets those that the bundle does not set.
         requests[0]["json"]["update_mask"] = "description"
-    if (stage, type_name) == ("edit", "postgres_projects"):
-        # The official CLI does not read the values in effect, so it sees no drift in a project.
-        steps["resources.postgres_projects.it"]["changes"]["display_name"]["remote"] = "one"
+    if type_name.startswith("postgres_") or type_name == "job_runs":
+        changes = steps.get(f"resources.{type_name}.it", {}).get("changes", {})
+        for block in ("attributes", "job_parameters"):  # The official CLI lists a block beside the field in it.
+            changes.pop(block, None)
+        # It does not read the values in effect, so it sees no drift in what Postgres holds.
+        for change in changes.values():
+            if "old" in change:
+                change["remote"] = change["old"]
+    if type_name == "job_runs":
+        # As in later releases, a run is never deleted.
+        requests[:] = [it for it in requests if not it["call"].endswith("/runs/delete")]
+    if (stage, type_name) == ("edit", "database_instances"):
+        # The official CLI sends the name as the `uid`.
+        del requests[0]["json"]["uid"]
+    if type_name == "secrets" and steps:
+        theirs["resources.json"]["state"]["resources.secrets.it"]["state"]["value"] = "[redacted]"
     if (stage, type_name) == ("recreate", "dashboards"):
         # The official CLI learns from a refusal that the folder is missing. dabwright makes the folder first.
         assert requests.pop(1) == requests[1]

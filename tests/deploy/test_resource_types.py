@@ -21,15 +21,14 @@ from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import Effect, Envelope, Operation, Rest
 from dabwright.model.schema import type_named
 
-DEPLOYABLE = [name for name, row in RESOURCE_TYPES.items() if row.api]
-
 
 def exists(workspace, type_name, id):
-    return Handlers(workspace.client, Waiter({}, Console()))[Key(type_name, "")].read(id) is not None
+    remote = Handlers(workspace.client, Waiter({}, Console()))[Key(type_name, "")].read(id)
+    return bool(remote and (type_name != "postgres_snapshot_schedules" or remote.get("schedule")))
 
 
-def test_every_deployable_type_has_a_sample_with_its_access():
-    assert set(DEPLOYABLE) == SAMPLES.keys()
+def test_every_type_has_a_sample_with_its_access():
+    assert set(RESOURCE_TYPES) == SAMPLES.keys()
     for name, sample in SAMPLES.items():
         access = RESOURCE_TYPES[name].access
         assert list(sample.access or ()) == ([access.part] if access else []), name
@@ -40,9 +39,8 @@ def test_a_row_names_only_fields_that_its_schema_has(row):
     fields, api = type_named(row.name).fields, row.api
     named = [*row.required, *row.defaults, *row.keyed_lists, *row.paths]
     named += row.patterns(*typing.get_args(Effect))
-    if api:
-        named += [*api.id_fields, *api.update_takes, *api.create_query, *api.delete_query, *api.unsent]
-    known = [*fields, *(api.aliases.values() if api else ())]
+    named += [*api.id_fields, *api.update_takes, *api.create_query, *api.delete_query, *api.unsent]
+    known = [*fields, *api.aliases.values()]
     assert [it for it in named if it[0] != "*" and not fnmatch.filter(known, it.split(".")[0])] == []
     assert all(rule.why for rule in row.drift)
     if row.permissions:
@@ -52,7 +50,7 @@ def test_a_row_names_only_fields_that_its_schema_has(row):
 @pytest.mark.parametrize("type_name", [name for name, row in RESOURCE_TYPES.items() if row.permissions])
 def test_the_permissions_of_every_type_are_checked(type_name, tmp_path):
     entry = {"level": RESOURCE_TYPES[type_name].permissions.levels[0], "service_principal_name": "etl-bot"}
-    config = (SAMPLES[type_name].config if type_name in SAMPLES else {}) | {"permissions": [entry]}
+    config = SAMPLES[type_name].config | {"permissions": [entry]}
     assert "[invalid-principal]" in Checkout(tmp_path, **{type_name: {"it": config}})("validate", "--offline").stderr
 
 
@@ -69,10 +67,10 @@ def test_a_field_that_only_a_read_gives_is_known_without_the_sdk(shop, monkeypat
     assert "jobs have no such field" in shop("plan").stderr
 
 
-@pytest.mark.parametrize("type_name", SAMPLES)
+@pytest.mark.parametrize("type_name", [name for name in SAMPLES if name != "job_runs"])
 def test_life_of_a_resource(type_name, tmp_path, workspace):
     sample, key = SAMPLES[type_name], f"{type_name}.it"
-    shop = Checkout(tmp_path, **{type_name: {"it": sample.config | (sample.access or {})}})
+    shop = Checkout(tmp_path, **sample.resources(type_name))
     config = shop.resources[type_name]["it"]
     edited = {f"{key}.permissions" if type_name == "secret_scopes" else key: "update"}
 
@@ -84,17 +82,24 @@ def test_life_of_a_resource(type_name, tmp_path, workspace):
     assert shop("deploy").ok
     assert changes_made(workspace) == []
 
-    config.update(sample.edit)
-    assert shop.actions() == edited
-    assert shop("deploy").ok
-    assert shop.actions() == {}
+    if sample.edit:
+        config.update(sample.edit)
+        assert shop.actions() == edited
+        assert shop("deploy").ok
+        assert shop.actions() == {}
 
-    sample.tamper(workspace.client, id)
-    assert "drift" in shop("plan").ok.stdout
-    assert shop.actions() == edited
-    assert shop("deploy", "--force").ok
-    assert shop.actions() == {}
-    assert shop.ids()["it"] == id
+        sample.tamper(workspace.client, id)
+        assert "drift" in shop("plan").ok.stdout
+        assert shop.actions() == edited
+        assert shop("deploy", "--force").ok
+        assert shop.actions() == {}
+        assert shop.ids()["it"] == id
+
+    assert shop("deployment", "unbind", "it").ok
+    assert shop("deployment", "bind", "it", id, "--auto-approve").ok
+    assert set(shop.actions()) <= {f"{key}.permissions", f"{key}.grants"}
+    assert shop("deploy").ok
+    assert (shop.actions(), shop.ids()["it"]) == ({}, id)
 
     if sample.recreating_edit:
         config.update(sample.recreating_edit)
@@ -106,6 +111,9 @@ def test_life_of_a_resource(type_name, tmp_path, workspace):
 
     shop.resources.clear()
     assert shop.actions()[key] == "delete"
+    if RESOURCE_TYPES[type_name].api.loses:
+        assert "destroys data" in shop("deploy").stderr
+        assert exists(workspace, type_name, id)
     assert shop("deploy", "--auto-approve").ok
     assert not exists(workspace, type_name, id)
     assert remote_state(workspace)["state"] == {}
@@ -114,15 +122,17 @@ def test_life_of_a_resource(type_name, tmp_path, workspace):
 def test_destroy_leaves_nothing_of_any_type(tmp_path, workspace):
     workspace.take_time_to_start(0.05)
     shop = Checkout(tmp_path, **one_of_each())
+    shop.resources["postgres_branches"]["my_postgres_branches"]["is_protected"] = False
     assert "Waiting for" in shop("deploy").ok.stderr
     ids = shop.ids()
     assert shop("destroy", "--auto-approve").ok
-    assert [name for name in SAMPLES if exists(workspace, name, ids[f"my_{name}"])] == []
+    assert [name for name in SAMPLES if exists(workspace, name, ids[f"my_{name}"])] == ["job_runs"]
     assert workspace.files.status(ROOT) is None
 
 
 def test_a_resource_deleted_in_the_workspace_is_created_again(tmp_path, workspace):
-    shop = Checkout(tmp_path, **one_of_each())
+    shop = Checkout(tmp_path, **one_of_each("job_runs", "postgres_snapshot_schedules"))
+    shop.resources["postgres_branches"]["my_postgres_branches"]["is_protected"] = False
     assert shop("deploy").ok
     handlers = Handlers(workspace.client, Waiter({}, Console()))
     for key, id in shop.ids().items():
@@ -134,12 +144,12 @@ def test_a_resource_deleted_in_the_workspace_is_created_again(tmp_path, workspac
 
 def requests_of_a_life(type_name, tmp_path, workspace):
     sample, row = SAMPLES[type_name], RESOURCE_TYPES[type_name]
-    shop = Checkout(tmp_path, **{type_name: {"it": sample.config | (sample.access or {})}})
-    edits = [{}, sample.edit]
+    shop = Checkout(tmp_path, **sample.resources(type_name))
+    edits = [{}, sample.edit or {}]
     if row.api.switch:
         edits += [{"lifecycle": {"started": started}} for started in (True, False, True)]
     if type_name == "clusters":
-        edits.append({"num_workers": 3})
+        edits += [{"num_workers": 3}, {"libraries": [{"pypi": {"package": "six"}}]}, {"libraries": []}]
     edits += [{field: "renamed"} for field in row.patterns("rename")]
     if isinstance(row.api.wait, Operation):
         workspace.take_time_to_start(0.03)
@@ -160,7 +170,7 @@ def calls_of(api):
     return [re.sub(r"\{\w+\}", "*", it.partition("?")[0]).replace(" ", " /api/") for it in calls if it]
 
 
-@pytest.mark.parametrize("type_name", DEPLOYABLE)
+@pytest.mark.parametrize("type_name", RESOURCE_TYPES)
 def test_each_request_is_one_that_the_sdk_would_send(type_name, tmp_path, workspace):
     """The handler and the server are made from one row, so they agree even where it is wrong."""
     requests = requests_of_a_life(type_name, tmp_path, workspace)

@@ -95,13 +95,13 @@ def test_version_3_stays_and_version_1_is_upgraded(shop, workspace):
 def test_entries_of_other_types_are_always_kept(shop, workspace):
     assert shop("deploy").ok
     foreign = {
-        "resources.features.x": {"__id__": "7", "state": {"a": 1}},
-        "resources.genie_spaces.y": {"__id__": "8", "state": {}},
+        "resources.domains.x": {"__id__": "7", "state": {"a": 1}},
+        "resources.pages.y": {"__id__": "8", "state": {}},
     }
     rewrite_state(workspace, state=remote_state(workspace)["state"] | foreign, serial=2)
     shop.resources.clear()
-    assert "Left alone, though not in the configuration: features.x, genie_spaces.y" in shop("deploy").ok.stderr
-    assert "cannot deploy genie_spaces" in shop("destroy", "--auto-approve").stderr
+    assert "Left alone, though not in the configuration: domains.x, pages.y" in shop("deploy").ok.stderr
+    assert "does not know pages" in shop("destroy", "--auto-approve").stderr
     assert remote_state(workspace)["state"] == foreign
 
 

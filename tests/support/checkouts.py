@@ -33,6 +33,12 @@ class Checkout:
         self.root = write_files(root, {"main.py": NOTEBOOK, "app/app.py": "print(1)\n"})
         self.resources = copy.deepcopy(resources)
         self.config = {"bundle": {"name": "shop"}}
+        if "secrets" in resources:  # Their value must come from outside the configuration.
+            self.config["variables"] = {"stored": {}}
+            self.store_secret("correct-horse")
+
+    def store_secret(self, value):
+        write_files(self.cache, {"variable-overrides.json": {"stored": value}})
 
     def __call__(self, *arguments):
         """Long messages are given unwrapped."""

@@ -84,7 +84,7 @@ class Placeholders:
 def life_of_a_type(tool, type_name, root, workspace, after_each=None):
     """The plan, the requests that change resources and the state, at each stage of the type's sample."""
     sample = SAMPLES[type_name]
-    shop = Checkout(root, **{type_name: {"it": sample.config | (sample.access or {})}})
+    shop = Checkout(root, **sample.resources(type_name))
     placeholders, account = Placeholders(shop, workspace), {}
     for stage, edit in {"create": {}, "edit": sample.edit, "recreate": sample.recreating_edit}.items():
         if edit is not None:

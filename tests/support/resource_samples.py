@@ -1,4 +1,4 @@
-"""One resource of each deployable type, with an edit to it and a way to change it behind the bundle's back."""
+"""One resource of each type, with an edit to it and a way to change it behind the bundle's back."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,12 +11,16 @@ DASHBOARD = '{"pages": [{"name": "%s"}]}'
 
 
 class Sample(NamedTuple):
-    sdk: str  # The SDK's methods for it, as a pattern. Its requests are compared with theirs.
+    sdk: str  # The SDK's methods for it, as patterns. Its requests are compared with theirs.
     config: dict
-    edit: dict  # Updates it in place.
-    tamper: Callable  # (client, id): changes or deletes it in the workspace.
+    edit: dict | None  # Updates it in place. None if nothing does.
+    tamper: Callable | None  # (client, id): changes it in the workspace. None if nothing can.
     recreating_edit: dict | None = None
     access: dict | None = None
+    beside: dict = {}  # Other resources that it needs, by type and key.
+
+    def resources(self, type_name):
+        return {**self.beside, type_name: {"it": self.config | (self.access or {})}}
 
 
 def levels(level):
@@ -55,6 +59,42 @@ ALERT = {
 }
 MONITOR = {"output_schema_name": "main.default", "snapshot": {}}
 IN_DEFAULT_SCHEMA = {"catalog_name": "main", "schema_name": "default"}
+SPACE = '{"version": 1, "config": {"sample_questions": [{"question": ["%s"]}]}}'
+BRANCH = "projects/shop/branches/main"
+SYNC = {"source_table_full_name": "main.default.orders", "primary_key_columns": ["id"], "scheduling_policy": "SNAPSHOT"}
+FEATURE = {
+    "full_name": "main.default.spend",
+    "source": {"delta_table_source": {"full_name": "main.default.orders"}},
+    "function": {"column_selection": {"column": "amount"}},
+}
+CHECK = {"task_key": "check", "condition_task": {"op": "EQUAL_TO", "left": "1", "right": "1"}}
+GATE = {"name": "gate", "tasks": [CHECK], "parameters": [{"name": "day", "default": "1"}]}  # It needs no compute.
+# The recorded release of the official CLI lacks these.
+NEWER = (
+    *("cluster_policies", "features", "postgres_snapshot_schedules"),
+    *("model_services", "model_provider_services", "mcp_services"),
+)
+
+
+def in_spec(**fields):
+    [name] = fields
+    return sends("PATCH", f"/api/2.0/postgres/{{id}}?update_mask=spec.{name}", {"spec": fields})
+
+
+def daily_at(hour):
+    return {"schedule": [{"daily_schedule": {"hour": hour}, "retention": "604800s"}]}
+
+
+def service(kind, config):
+    return Sample(
+        f"catalog.AiGatewayAPI.*[et]_{kind}",
+        {"parent": "schemas/main.default", f"{kind}_id": "chat", "comment": "one", "config": config},
+        {"comment": "two"},
+        sends("PATCH", f"{UC}/{kind.replace('_', '-')}s/{{id}}?update_mask=comment", {"comment": "by hand"}),
+        {f"{kind}_id": "talk"},
+        grants("EXECUTE"),
+    )
+
 
 SAMPLES = {
     "jobs": Sample(
@@ -86,7 +126,7 @@ SAMPLES = {
         access=levels("CAN_USE"),
     ),
     "clusters": Sample(
-        "compute.ClustersAPI.*",
+        "compute.ClustersAPI.* compute.LibrariesAPI.*",
         {"cluster_name": "shared", **CLUSTER},
         {"spark_conf": {"spark.sql.ansi.enabled": "true"}},
         sends("POST", "/api/2.1/clusters/edit", {"cluster_id": ..., "cluster_name": "by hand", **CLUSTER}),
@@ -241,12 +281,154 @@ SAMPLES = {
         {"name": "returns"},
         levels("READ"),
     ),
+    "job_runs": Sample(
+        "jobs.JobsAPI.*",
+        {"job_id": "${resources.jobs.gate.id}"},
+        None,
+        None,
+        {"job_parameters": {"day": "2"}},
+        beside={"jobs": {"gate": GATE}},
+    ),
+    "genie_spaces": Sample(
+        "dashboards.GenieAPI.*",
+        {"title": "orders", "warehouse_id": "abc123", "serialized_space": SPACE % "one"},
+        {"serialized_space": SPACE % "two", "description": "two"},
+        sends("PATCH", "/api/2.0/genie/spaces/{id}", {"serialized_space": SPACE % "by hand"}),
+        access=levels("CAN_RUN"),
+    ),
+    "secrets": Sample(
+        "catalog.SecretsUcAPI.*",
+        {"name": "key", **IN_DEFAULT_SCHEMA, "value": "${var.stored}", "comment": "one"},
+        {"comment": "two"},
+        sends("PATCH", UC + "/secrets/{id}?update_mask=comment", {"comment": "by hand"}),
+        {"name": "other"},
+        grants("READ_SECRET"),
+    ),
+    "vector_search_endpoints": Sample(
+        "vectorsearch.VectorSearchEndpointsAPI.*",
+        {"name": "search", "endpoint_type": "STANDARD", "target_qps": 1},
+        {"target_qps": 2, "budget_policy_id": "small"},
+        sends("PATCH", "/api/2.0/vector-search/endpoints/{id}", {"target_qps": 9}),
+        {"endpoint_type": "STORAGE_OPTIMIZED"},
+        levels("CAN_USE"),
+    ),
+    "vector_search_indexes": Sample(
+        "vectorsearch.VectorSearchIndexesAPI.* vectorsearch.*.get_endpoint",
+        {
+            "name": "main.default.products",
+            "endpoint_name": "shared",
+            "primary_key": "id",
+            "index_type": "DIRECT_ACCESS",
+            "direct_access_index_spec": {"schema_json": '{"id": "int"}'},
+        },
+        None,
+        None,
+        {"primary_key": "sku"},
+        grants("SELECT"),
+    ),
+    "features": Sample(
+        "ml.FeatureEngineeringAPI.*",
+        FEATURE,
+        {"description": "two"},
+        sends("PATCH", "/api/2.0/feature-engineering/features/{id}?update_mask=description", {"description": "x"}),
+        {"function": {"column_selection": {"column": "total"}}},
+    ),
+    "model_services": service("model_service", {"inference_table": {"parent": "schemas/main.logs"}}),
+    "model_provider_services": service(
+        "model_provider_service",
+        {
+            "provider_type": "EXTERNAL_MODEL_PROVIDER_TYPE_OPENAI",
+            "openai": {"direct": {"api_key": {"plaintext": "hunter2-planted"}}},
+        },
+    ),
+    "mcp_services": service("mcp_service", {"source_connection": {"name": "connections/main.default.github"}}),
+    "database_instances": Sample(
+        "database.DatabaseAPI.*_database_instance",
+        {"name": "orders", "capacity": "CU_1"},
+        {"capacity": "CU_2"},
+        sends("PATCH", "/api/2.0/database/instances/{id}?update_mask=capacity", {"capacity": "CU_8"}),
+        {"name": "returns"},
+        levels("CAN_USE"),
+    ),
+    "database_catalogs": Sample(
+        "database.DatabaseAPI.*_database_catalog",
+        {"name": "shop", "database_instance_name": "a", "database_name": "one", "create_database_if_not_exists": True},
+        None,
+        None,
+        {"database_name": "two"},
+    ),
+    "synced_database_tables": Sample(
+        "database.DatabaseAPI.*_synced_database_table",
+        {"name": "shop.public.orders", "database_instance_name": "a", "logical_database_name": "one", "spec": SYNC},
+        None,
+        None,
+        {"logical_database_name": "two"},
+    ),
+    "postgres_branches": Sample(
+        "postgres.PostgresAPI.*_branch",
+        {"parent": "projects/shop", "branch_id": "dev", "is_protected": True, "no_expiry": True},
+        {"is_protected": False},
+        in_spec(is_protected=True),
+        {"branch_id": "test"},
+    ),
+    "postgres_endpoints": Sample(
+        "postgres.PostgresAPI.*_endpoint",
+        {"parent": BRANCH, "endpoint_id": "reader", "endpoint_type": "ENDPOINT_TYPE_READ_ONLY"},
+        {"autoscaling_limit_max_cu": 4},
+        in_spec(autoscaling_limit_max_cu=8),
+        {"endpoint_id": "replica"},
+    ),
+    "postgres_databases": Sample(
+        "postgres.PostgresAPI.*_database",
+        {"parent": BRANCH, "database_id": "orders", "postgres_database": "one", "role": f"{BRANCH}/roles/app"},
+        {"postgres_database": "two"},
+        in_spec(postgres_database="by_hand"),
+        {"database_id": "returns"},
+    ),
+    "postgres_roles": Sample(
+        "postgres.PostgresAPI.*_role",
+        {"parent": BRANCH, "role_id": "app", "postgres_role": "app", "attributes": {"createdb": False}},
+        {"attributes": {"createdb": True}},
+        sends(
+            "PATCH",
+            "/api/2.0/postgres/{id}?update_mask=spec.attributes.createdb",
+            {"spec": {"attributes": {"createdb": False}}},
+        ),
+        {"postgres_role": "service"},
+    ),
+    "postgres_catalogs": Sample(
+        "postgres.PostgresAPI.*_catalog",
+        {"catalog_id": "shop", "branch": BRANCH, "postgres_database": "one"},
+        None,
+        None,
+        {"postgres_database": "two"},
+    ),
+    "postgres_synced_tables": Sample(
+        "postgres.PostgresAPI.*_synced_table",
+        {"synced_table_id": "shop.public.orders", "branch": BRANCH, "postgres_database": "one", **SYNC},
+        None,
+        None,
+        {"scheduling_policy": "TRIGGERED"},
+    ),
+    "postgres_snapshot_schedules": Sample(
+        "postgres.PostgresAPI.*_snapshot_schedule",
+        {"branch": BRANCH, **daily_at(3)},
+        daily_at(4),
+        sends("PATCH", "/api/2.0/postgres/{id}?update_mask=schedule", daily_at(9)),
+        {"branch": "projects/shop/branches/next"},
+    ),
 }
 
 
 def one_of_each(*left_out):
-    return {
-        name: {f"my_{name}": {**sample.config, **(sample.access or {})}}
-        for name, sample in SAMPLES.items()
-        if name not in left_out
-    }
+    kept = {name: sample for name, sample in SAMPLES.items() if name not in left_out}
+    resources = {name: {f"my_{name}": sample.config | (sample.access or {})} for name, sample in kept.items()}
+    for sample in kept.values():
+        for name, others in sample.beside.items():
+            resources.setdefault(name, {}).update(others)
+    return resources
+
+
+def edit_each(resources):
+    for name, group in resources.items():
+        group[f"my_{name}"].update(SAMPLES[name].edit or {})

@@ -78,8 +78,8 @@ def _without_empties(value):
 
 
 def assert_the_sdk_sends_the_same(request, sdk):
-    """`sdk` is a pattern for the methods that may have made it, such as "jobs.JobsAPI.*"."""
-    patterns = [sdk, *(it.format(module=sdk.split(".")[0]) for it in SHARED)]
+    """`sdk` has patterns for the methods that may have made it, such as "jobs.JobsAPI.*"."""
+    patterns = [*sdk.split(), *(it.format(module=sdk.split(".")[0]) for it in SHARED)]
     found = next(_matching(request, patterns), None)
     assert found, f"no method of {sdk} makes {request}"
     service, name, in_path = found

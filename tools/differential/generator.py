@@ -139,7 +139,8 @@ class _Generator:
 
 def generate(seed: int, known: dict | None = None, types: list[str] | None = None) -> Case:
     """`known` limits the fields to those of the official CLI's schema, which is older than ours."""
-    types = types or [name for name in RESOURCE_TYPES if name not in ("cluster_policies", "secrets")]
+    newer = ("cluster_policies", "features", "postgres_snapshot_schedules")
+    types = types or [it for it in RESOURCE_TYPES if it not in (*newer, "secrets") and not it.endswith("_services")]
     return Case(f"seed {seed}", _Generator(seed, known, types).files())
 
 

@@ -21,7 +21,7 @@ from dabwright.model.checks import (
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.jobs import COMPUTE_FIELDS, Cluster, clusters_of, runtime_of, tasks_of
-from dabwright.model.libraries import is_local_library
+from dabwright.model.libraries import is_local_library, is_local_path
 from dabwright.model.origins import BUILT_IN
 from dabwright.model.references import REFERENCE, has_reference, is_reference, resource_fields_in, resource_reference
 from dabwright.model.resource_types import RESOURCE_TYPES
@@ -225,11 +225,15 @@ def _check_single_node(bundle: Bundle, cluster: Cluster) -> None:
 
 def _check_job_run(bundle: Bundle, run: Resource) -> None:
     for path, trigger in run.node.select(("lifecycle", "triggers", "*"), run.path):
-        if trigger.read("on_bundle_deploy") is not True:
-            place = trigger.get("on_bundle_deploy") or trigger
-            bundle.error("run-trigger", "a trigger must set `on_bundle_deploy: true`", place, path=path)
+        pattern, place = trigger.text("on_file_change"), trigger.get("on_bundle_deploy") or trigger
+        if (trigger.read("on_bundle_deploy") is True) == bool(pattern.strip()):
+            summary = "a trigger must set either `on_bundle_deploy: true` or `on_file_change`"
+            bundle.error("run-trigger", summary, place, path=path)
+        elif "**" in pattern or pattern.startswith("/") or not is_local_path(pattern or "."):
+            summary, hint = f"{pattern} cannot be watched", "give a relative path, with a * for each level of folders."
+            bundle.error("run-trigger", summary, trigger.get("on_file_change"), path=path, hint=hint)
         elif run.node.read("lifecycle", "prevent_destroy"):
-            summary = "a run that repeats on every deploy cannot have prevent_destroy"
+            summary = "a run that has a trigger cannot have prevent_destroy"
             bundle.error("run-trigger", summary, run.node.get("lifecycle"), path=path, hint="keep one of them.")
 
 

@@ -63,4 +63,4 @@ def _unique_fields(type_name: str) -> tuple[str, ...]:
     row = RESOURCE_TYPES[type_name]
     if row.naming.is_unique:
         return (row.naming.field,)
-    return row.api.id_fields if row.api else ()
+    return row.api.id_fields

@@ -31,7 +31,7 @@ class LookupKind(NamedTuple):
 
 def _deployable_kinds() -> Iterator[tuple[str, LookupKind]]:
     for row in RESOURCE_TYPES.values():
-        if row.lookup and row.api and (listing := row.api.listing):
+        if row.lookup and (listing := row.api.listing):
             name, query = row.lookup.name or row.naming.field, {**listing.query, **row.lookup.query}
             yield row.lookup.kind, LookupKind(f"/api/{listing.path}", listing.items, name, row.api.id_field, query)
 

@@ -39,9 +39,9 @@ class Waiter:
         if self.stopped.wait(seconds):
             raise Interrupted("the wait was interrupted")
 
-    def until(self, what: str, look: Callable[[], _Result | None]) -> _Result:
-        """Call `look` until it returns something. `what` completes "waiting for"."""
-        limit = _DEFAULT_SECONDS if self._own_limit is None else self._own_limit
+    def until(self, what: str, look: Callable[[], _Result | None], minutes: int = 0) -> _Result:
+        """Call `look` until it returns something. `what` completes "waiting for". `minutes` lengthens the wait."""
+        limit = max(_DEFAULT_SECONDS, minutes * 60) if self._own_limit is None else self._own_limit
         start, announced = time.monotonic(), False
         for _ in _rounds(*_RESOURCE_PAUSES, 1 / 2, self.pause):
             if (result := look()) is not None:

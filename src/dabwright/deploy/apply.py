@@ -221,9 +221,7 @@ class _Application:
                 if handler.read(entry.id) is not None:
                     raise
             if step.action == "recreate":
-                self._deployment.waiter.until(
-                    f"{step.key} to be deleted", lambda: handler.read(entry.id) is None or None
-                )
+                handler.await_deleted(entry.id)
         self._store.put(step.key, None)
 
     def _deployed_value(self, reference: ResourceReference, _: KeyPath) -> Any:
@@ -272,8 +270,22 @@ def _preferred_order(steps: dict[Key, Step], handlers: Handlers) -> Iterator[tup
             yield from ((key, first) for first in access if first in steps and steps[first].wanted)
         if step.entry and (step.destroys or step.action == "update_id"):
             freeing[key.type, handlers[key].name(step.entry.settings)].append(key)
+    yield from _holders_first(steps, handlers)
     for key, step in steps.items():
         if freeing and step.wanted and not key.part:
             for first in freeing.get((key.type, handlers[key].name(step.wanted.settings.value)), ()):
                 if first != key:
                     yield key, first  # A name is given up before it is taken.
+
+
+def _holders_first(steps: dict[Key, Step], handlers: Handlers) -> Iterator[tuple[Key, Key]]:
+    """For a `parent` that is written out, and not a reference. What is held is made last, and deleted first."""
+    ids = {
+        key: handlers[key].name(step.wanted.settings.value) if step.wanted else step.address[1]
+        for key, step in steps.items()
+        if not key.part and "/" in handlers[key].api.id
+    }
+    keys = {id: key for key, id in ids.items()}
+    for key, id in ids.items():
+        for holder in (keys[it] for it in handlers[key].holders(id) if it in keys):
+            yield (key, holder) if steps[key].wanted else (holder, key)

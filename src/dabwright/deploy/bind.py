@@ -12,7 +12,7 @@ from dabwright.deploy.plan.guards import record_configuration, require_yes
 from dabwright.deploy.plan.planner import plan_deploy, require_supported
 from dabwright.deploy.plan.text import plan_as_text
 from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE
-from dabwright.deploy.state.format import PARTS, Key, StateEntry
+from dabwright.deploy.state.format import PARTS, RECORDED, Key, StateEntry
 from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
@@ -35,7 +35,6 @@ def bind(
     """Make an existing resource the one that a key stands for. The next deploy brings it in line."""
     resource, deployment = find_resource(bundle, name), Deployment(bundle, client, console)
     key = Key(resource.type, resource.key)
-    require_supported([key], {}, deployment.handlers, "bind it with the official CLI, which shares this state.")
     with Lock(bundle, client, console, force=force_lock) as lock:
         deployment.require_direct_state()
         journal, store = deployment.journal, deployment.store
@@ -44,7 +43,7 @@ def bind(
         if remote is None:
             summary = f"the workspace has none of its {key.type} with the id {id}"
             raise failure("not-found", summary, hint="check the id and the target.")
-        store.put(key, StateEntry(id, only(remote, "etag")))
+        store.put(key, StateEntry(id, only(remote, *RECORDED)))
         planned = plan_deploy(deployment, [str(key)], moves=False, adopts=False)
         step = planned.steps[key]
         step.adopted = deployment.handlers[key].describe(id, remote)
@@ -125,7 +124,7 @@ def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_loc
             console.say(f"Nothing to migrate: target {bundle.target} has no Terraform state")
             return
         hint = "run `databricks bundle deployment migrate`, and deploy once with it."
-        require_supported(store.entries, {}, deployment.handlers, hint)
+        require_supported(store.entries, deployment.handlers, hint)
         configured = [str(key) for key in store.entries if not key.part and deployment.is_configured(key)]
         if configured:
             planned = plan_deploy(deployment, configured, moves=False, adopts=False)

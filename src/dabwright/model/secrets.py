@@ -14,7 +14,7 @@ from dabwright.model.dynamic_values import SECRET_START
 
 MASK = "[redacted]"
 SHORTEST = 6  # Masking anything shorter wherever it appears would mangle ordinary words and numbers.
-WRITE_ONLY = "_plaintext"  # The ending of the API's own fields for keys and passwords.
+WRITE_ONLY = "plaintext"  # The ending of the API's own fields for keys and passwords.
 
 # The last word decides: SECRET_SCOPE and TOKEN_URL name no secret.
 _LAST_WORDS = ("token", "secret", "password", "passwd", "passphrase", "apikey", "credentials", "credential")

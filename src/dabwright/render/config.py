@@ -73,7 +73,7 @@ def local_files(resource: Resource) -> list[tuple[KeyPath, Node]]:
     return [
         (path, node)
         for path, node, kind in path_fields(resource)
-        if (kind in ("library", "inlined") and is_local_path(node.value) and not node.value.startswith("${"))
+        if (kind in ("library", "inlined", "watched") and is_local_path(node.value) and not node.value.startswith("${"))
         or (kind == "dependency" and is_local_library(node.value))
     ]
 

@@ -21,7 +21,7 @@ _LINK = Layer("link", "to a resource of this bundle")
 def link_catalog_names(_: Bundle, resources: Sequence[Resource]) -> None:
     defined: dict[tuple[str, ...], str] = {}
     for resource in resources:
-        if (row := RESOURCE_TYPES[resource.type]).holds_as and row.api:
+        if (row := RESOURCE_TYPES[resource.type]).holds_as:
             names = tuple(resource.node.text(field) for field in row.api.id_fields)
             if all(names):
                 defined.setdefault(names, resource_reference(resource.type, resource.key, "name"))
@@ -35,12 +35,10 @@ def link_catalog_names(_: Bundle, resources: Sequence[Resource]) -> None:
                 for field in use.schemas:
                     _link(block.get(field), defined.get((catalog, block.text(field))))
                 _link(block.get(use.catalog), defined.get((catalog,)))
-            elif block and "." in block.text(use.dotted):
-                catalog, schema = block.text(use.dotted).split(".", 1)
-                _link(
-                    block.get(use.dotted),
-                    f"{defined.get((catalog,), catalog)}.{defined.get((catalog, schema), schema)}",
-                )
+            elif block and "." in block.text(use.dotted) and block.text(use.dotted).startswith(use.prefix):
+                catalog, schema, *rest = block.text(use.dotted).removeprefix(use.prefix).split(".")
+                linked = (defined.get((catalog,), catalog), defined.get((catalog, schema), schema), *rest)
+                _link(block.get(use.dotted), use.prefix + ".".join(linked))
 
 
 def link_volume_paths(bundle: Bundle) -> None:

@@ -124,7 +124,7 @@ def _translated(bundle: Bundle, value: str, kind: PathKind, uploaded: str) -> st
     if name.partition("/")[0] == "..":
         hint = "add its folder to sync.paths."
         raise _BadPath("path-outside-bundle", f"{written} is outside the files that the bundle uploads", hint)
-    if kind == "inlined":
+    if kind in ("inlined", "watched"):
         return name
     if kind != "glob":
         _check_exists(local, written, "either" if flag else kind)

@@ -144,19 +144,25 @@ class LocalLibraries:
 
 
 def _local_paths(bundle: Bundle) -> Iterator[tuple[Node | None, Node, str]]:
-    """Each list, item and key at which a job or pipeline names a local file."""
+    """Each list, item and key at which a job, cluster or pipeline names a local file."""
     for job in bundle.resources("jobs"):
         for _, task in tasks_of(job):
-            for library in task.items("libraries"):
-                for key in ("whl", "jar"):
-                    if _is_relative(library.text(key)):
-                        yield task.get("libraries"), library, key
+            yield from _local_libraries(task)
             if _is_relative(task.text("ai_runtime_task", "code_source_path")):
                 yield None, task.value["ai_runtime_task"], "code_source_path"
         for environment in job.node.items("environments"):
             yield from _local_dependencies(environment.get("spec", "dependencies"))
+    for cluster in bundle.resources("clusters"):
+        yield from _local_libraries(cluster.node)
     for pipeline in bundle.resources("pipelines"):
         yield from _local_dependencies(pipeline.node.get("environment", "dependencies"))
+
+
+def _local_libraries(holder: Node) -> Iterator[tuple[Node | None, Node, str]]:
+    for library in holder.items("libraries"):
+        for key in ("whl", "jar"):
+            if _is_relative(library.text(key)):
+                yield holder.get("libraries"), library, key
 
 
 def _local_dependencies(dependencies: Node | None) -> Iterator[tuple[Node | None, Node, str]]:

@@ -12,10 +12,12 @@ from dabwright.client.http import Client, escape
 from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.state.drift import FieldChange
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, only, value_at, without
 from dabwright.model.resource_types.row import FieldRule, Mask, Operation, ResourceType, Rest, Until
 from dabwright.model.schema import Type, type_named
+from dabwright.model.tree import Resource
 
 _BUNDLE_FIELDS = ("id", "url", "modified_status", "permissions", "grants", "lifecycle", "file_path", "volume_path")
 _CLEARED = {"str": "", "map": {}, "list": [], "bool": False, "int": 0}
@@ -73,6 +75,18 @@ class Handler:
             settings["lifecycle"] = {"started": config["lifecycle"]["started"]}
         return settings
 
+    def from_files(self, bundle: Bundle, resource: Resource) -> JsonObject:
+        """Settings that follow from the project's files."""
+        return {}
+
+    def holders(self, id: str) -> list[str]:
+        """The ids of what holds it, the nearest first. It is deleted with any of them."""
+        if self.api.parent:
+            parts = id.split("/")
+            return ["/".join(parts[:end]) for end in reversed(range(2, len(parts), 2))]
+        is_in_catalog = self.type.securable or self.api.id_field == "full_name"
+        return [id.rsplit(".", depth)[0] for depth in (1, 2) if is_in_catalog and id.count(".") >= depth]
+
     def name(self, settings: JsonObject) -> str:
         """What it is looked for by. For some types that is also the id."""
         if not self.id_fields:
@@ -104,7 +118,7 @@ class Handler:
         except NotFound:
             return None
         except RequestError as error:
-            if self.api.gone_says and error.code and error.message.startswith(self.api.gone_says):
+            if self.api.gone_says and error.message.startswith(self.api.gone_says):
                 return None
             raise
 
@@ -205,6 +219,10 @@ class Handler:
         query = {parameter: settings.get(field) for field, parameter in self.api.delete_query.items()}
         self._await(id, "delete", self.call(self.api.delete, id, query=query))
 
+    def await_deleted(self, id: str) -> None:
+        """Before a create that may need its id or name."""
+        self.waiter.until(f"{self._called(id)} to be deleted", lambda: self.read(id) is None or None)
+
     def body(self, settings: JsonObject) -> JsonObject:
         api = self.api
         return without(
@@ -213,13 +231,13 @@ class Handler:
 
     def update_body(self, edit: Edit) -> JsonObject:
         body = self.body(edit.settings)
-        if self.api.mask:
+        if (mask := self.api.mask) and not mask.sends_empty:
             return body
         if self.api.update.startswith("PATCH"):  # A field that is left out keeps its value.
             chosen = self.type.patterns("server_default")  # These have no empty form, and stay as they are.
             kinds = {field: it.kind for field in edit.changed if field not in chosen and (it := self.shape.at(field))}
             body = {field: _CLEARED[kind] for field, kind in kinds.items() if kind in _CLEARED} | body
-        return only(body, *self.api.update_takes) if self.api.update_takes else body
+        return only(body, *self.api.update_takes) if self.api.update_takes and not mask else body
 
     def _masked(self, edit: Edit, mask: Mask) -> Sequence[str]:
         """Only what changed, because a field that is named and not sent is reset."""
@@ -231,7 +249,7 @@ class Handler:
             return sorted({groups.get(field, field) for field in sent if field in self.api.update_takes})
         is_set: dict[str, bool] = {}
         for change in edit.changes:
-            for path in _leaves(change, self.shape) if change.path[0] in sent else ():
+            for path in leaves(change, self.shape) if change.path[0] in sent else ():
                 name = groups.get(".".join(path), ".".join(path))
                 is_set[name] = is_set.get(name) or value_at(edit.settings, path) is not None
         if not mask.clears and (removed := [name for name in is_set if not is_set[name]]):
@@ -276,7 +294,8 @@ class Handler:
             state = value_at(remote, until.field) or until.ready
             return (state, remote) if state in (until.ready, *until.failed) else None
 
-        return self.waiter.until(f"{self._called(id)} to {'start or stop' if self.api.switch else 'be ready'}", look)
+        what = f"{self._called(id)} to {'start or stop' if self.api.switch else 'be ready'}"
+        return self.waiter.until(what, look, until.minutes)
 
     def require_ready(self, id: str) -> None:
         until, (state, remote) = self._until, self.steady(id)
@@ -325,7 +344,7 @@ class Handler:
         path, _, fixed = address.partition("?")
         query = {**dict(parse_qsl(fixed)), **(query or {})}
         if id is not None and "{id}" in path:
-            form = self.api.id.replace("{parent}", self.api.parent)
+            form = self.api.id_form
             path = path.replace("{id}", _slashed(id, form) if "/" in form else escape(id))
         elif id is not None and verb in ("GET", "DELETE"):
             query[self.api.id_field] = id
@@ -337,7 +356,7 @@ class Handler:
         return id
 
 
-def _leaves(change: FieldChange, shape: Type) -> Iterator[tuple[str, ...]]:
+def leaves(change: FieldChange, shape: Type) -> Iterator[tuple[str, ...]]:
     """The paths in a change that a mask can name: not a block, and not one item of a list or a map."""
 
     def below(path: tuple[str, ...], shape: Type, sides: Sequence[Any]) -> Iterator[tuple[str, ...]]:

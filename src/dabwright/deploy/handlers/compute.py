@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cached_property
 from typing import Any
 
 from dabwright.client.errors import RequestError
@@ -38,12 +39,20 @@ class Policies(Handler):
 
 @handles("clusters")
 class Clusters(Handler):
+    """Only the libraries that the bundle lists, or listed, are its own: people and jobs install others."""
+
+    @cached_property
+    def _libraries(self) -> dict[str, list[JsonObject]]:
+        return {}
+
     def completed(self, remote: JsonObject) -> JsonObject:
         return super().completed(remote) | only(remote.get("spec", {}), "apply_policy_default_values")
 
     def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
         if change.action != "update":
             return change
+        if change.path[0] == "libraries":
+            return self._with_library_read(change, settings, remote["cluster_id"])
         if (
             change.path[0] == "data_security_mode"
             and change.is_drift
@@ -61,6 +70,10 @@ class Clusters(Handler):
         needs_size = "autoscale" not in settings and "policy_id" not in settings
         return ({"num_workers": 0} if needs_size else {}) | super().body(settings)
 
+    def finish_create(self, id: str, settings: JsonObject) -> None:
+        self._send_libraries("install", id, settings.get("libraries", []))  # While it starts, in case the wait ends.
+        super().finish_create(id, settings)
+
     def update(self, edit: Edit) -> str:
         size = only(self.body(edit.settings), *_SIZE)
         if edit.action == "resize" and self._try("POST 2.1/clusters/resize", edit.id, size):
@@ -68,8 +81,33 @@ class Clusters(Handler):
         return super().update(edit)
 
     def send_update(self, edit: Edit) -> None:
-        body = self.body(edit.settings)
-        self.waiter.until(f"cluster {edit.id} to accept an edit", lambda: self._try(self.api.update, edit.id, body))
+        id, body, removed = edit.id, self.body(edit.settings), []
+        if "libraries" in edit.changed:
+            wanted, installed = edit.settings.get("libraries", []), self._installed(id)
+            listed = next((it.old for it in edit.changes if it.path == ("libraries",)), None) or []
+            removed = [it for it in listed if it not in wanted and it in installed]
+            self._send_libraries("uninstall", id, removed)
+            self._send_libraries("install", id, [it for it in wanted if it not in installed])
+        if edit.changed - {"libraries", "lifecycle"}:
+            self.waiter.until(f"cluster {id} to accept an edit", lambda: self._try(self.api.update, id, body))
+        elif removed and edit.remote["lifecycle"]["started"]:  # A library stays loaded until then.
+            self._try("POST 2.1/clusters/restart", id, {})
+
+    def _with_library_read(self, change: FieldChange, settings: JsonObject, id: str) -> FieldChange:
+        """A list that was edited is one change. One that was not is a change for each field, since a read lacks it."""
+        index = change.path[1] if len(change.path) > 1 else None
+        is_there = isinstance(index, int) and settings["libraries"][index] in self._installed(id)
+        return change._replace(remote=change.new).skipped("remote_already_set") if is_there else change
+
+    def _installed(self, id: str) -> list[JsonObject]:
+        if id not in self._libraries:
+            statuses = self.call("GET 2.0/libraries/cluster-status", id).get("library_statuses", ())
+            self._libraries[id] = [it["library"] for it in statuses if it.get("status") != "UNINSTALL_ON_RESTART"]
+        return self._libraries[id]
+
+    def _send_libraries(self, verb: str, id: str, libraries: list[JsonObject]) -> None:
+        if libraries:
+            self.call(f"POST 2.0/libraries/{verb}", id, {"libraries": libraries})
 
     def _try(self, call: str, id: str, body: JsonObject) -> bool | None:
         """True, or None if the cluster's present state does not allow it."""

@@ -1,25 +1,61 @@
-"""Dashboards, which are published after each write."""
+"""Dashboards, which are published after each write, and Genie spaces."""
 
 from __future__ import annotations
 
+import hashlib
 import json
+import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from dabwright.client.errors import NotFound
+from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.base import Edit, Handler, handles
 from dabwright.deploy.handlers.compute import is_same_json, json_text
 from dabwright.deploy.state.drift import FieldChange
-from dabwright.model.plain_data import JsonObject, only
+from dabwright.model.plain_data import JsonObject, only, without
 
 _PUBLISHED = "2.0/lakeview/dashboards/{id}/published"
 
 
-@handles("dashboards")
-class Dashboards(Handler):
-    """The server rewrites a dashboard's content, so an edit in the workspace is known by its `etag`."""
+class _Rewritten(Handler):
+    """The server rewrites its content, so an edit in the workspace is known by its `etag`."""
 
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
+        if change.path == ("etag",):
+            return (
+                change.skipped("etag_based")
+                if change.old == change.remote
+                else change._replace(action="update", new=change.old)
+            )
+        if change.path == (self.type.serialized,) and _is_digest_of(change.old, change.new):
+            return change._replace(old=change.new).skipped("etag_based")
+        if change.path[0] == self.type.serialized and change.action != "skip":
+            # With no record of what was deployed, the server's version may only have had its defaults added.
+            compare, deployed = (is_same_json, change.old) if change.old else (_is_within, change.remote)
+            return change.skipped("etag_based") if len(change.path) == 1 and compare(change.new, deployed) else change
+        return super().reconsider(change, settings, remote)
+
+
+@handles("genie_spaces")
+class GenieSpaces(_Rewritten):
+    def completed(self, remote: JsonObject) -> JsonObject:
+        return remote | {"parent_path": self.home(remote)}
+
+    def finish_create(self, id: str, settings: JsonObject) -> None:
+        settings["etag"] = (self._creations.get(id) or self.call(self.api.read, id)).get("etag", "")
+
+    def send_update(self, edit: Edit) -> None:
+        """It sends no etag, since the workspace changes that when it moves the content to a newer format."""
+        if "parent_path" in edit.changed:
+            WorkspaceFiles(self.client).mkdirs(edit.settings["parent_path"])
+        body = without(self.update_body(edit), "etag")
+        edit.settings["etag"] = self.call(self.api.update, edit.id, body).get("etag", "")
+
+
+@handles("dashboards")
+class Dashboards(_Rewritten):
     def settings(self, config: JsonObject) -> JsonObject:
         return super().settings(config) | {"published": True}
 
@@ -33,19 +69,6 @@ class Dashboards(Handler):
             "published": bool(published)
             and not _is_earlier(published.get("revision_create_time"), draft.get("update_time")),
         }
-
-    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
-        if change.path == ("etag",):
-            return (
-                change.skipped("etag_based")
-                if change.old == change.remote
-                else change._replace(action="update", new=change.old)
-            )
-        if change.path[0] == "serialized_dashboard" and change.action != "skip":
-            # With no record of what was deployed, the server's version may only have had its defaults added.
-            compare, deployed = (is_same_json, change.old) if change.old else (_is_within, change.remote)
-            return change.skipped("etag_based") if len(change.path) == 1 and compare(change.new, deployed) else change
-        return super().reconsider(change, settings, remote)
 
     def body(self, settings: JsonObject) -> JsonObject:
         body = only(settings, "display_name", "parent_path", "warehouse_id")
@@ -64,6 +87,19 @@ class Dashboards(Handler):
         """`draft` is the write's own answer, since a read may still give the version before it."""
         self.call(f"POST {_PUBLISHED}", id, only(settings, "embed_credentials", "warehouse_id"))
         settings["etag"] = draft.get("etag", "")
+
+
+def _is_digest_of(stored: Any, content: Any) -> bool:
+    """Later releases of the official CLI store, in place of the content, a digest of it as Go writes it in JSON."""
+    if not (found := isinstance(stored, str) and re.fullmatch(r"sha256\w*:([0-9a-f]{64})", stored)):
+        return False
+
+    def in_go(value: Any) -> str:
+        text = json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+        return re.sub("[<>&\u2028\u2029]", lambda it: f"\\u{ord(it[0]):04x}", text)
+
+    forms = (in_go(content), in_go(in_go(content)))  # Content that is written out in YAML may be made text first.
+    return any(hashlib.sha256(form.encode(errors="replace")).hexdigest() == found[1] for form in forms)
 
 
 def _is_within(part: Any, whole: Any) -> bool:

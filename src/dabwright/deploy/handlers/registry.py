@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from dabwright.client.http import Client
 from dabwright.client.waiting import Waiter
-from dabwright.deploy.handlers import apps, compute, dashboards, jobs, ml, secret_scopes  # noqa: F401  They register.
+from dabwright.deploy.handlers import (  # noqa: F401  They register.
+    apps,
+    compute,
+    dashboards,
+    gateway,
+    job_runs,
+    jobs,
+    lakebase,
+    ml,
+    secrets,
+    vector_search,
+)
 from dabwright.deploy.handlers.access import ACCESS_HANDLERS
 from dabwright.deploy.handlers.base import SPECIAL_HANDLERS, Handler
 from dabwright.deploy.state.format import Key
@@ -16,9 +27,8 @@ class Handlers:
         self.console = waiter.console
         self._handlers: dict[tuple[str, str], Handler] = {}
         for name, row in RESOURCE_TYPES.items():
-            if row.api:
-                self._handlers[name, ""] = SPECIAL_HANDLERS.get(name, Handler)(row, row.api, client, waiter)
-            if row.api and row.access:
+            self._handlers[name, ""] = SPECIAL_HANDLERS.get(name, Handler)(row, row.api, client, waiter)
+            if row.access:
                 self._handlers[name, row.access.part] = ACCESS_HANDLERS[type(row.access)](row, row.api, client, waiter)
 
     def __contains__(self, key: Key) -> bool:

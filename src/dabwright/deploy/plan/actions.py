@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dabwright.deploy.handlers.base import Found
 from dabwright.deploy.plan.wanted import Wanted
 from dabwright.deploy.state.drift import UNWATCHED, Action, FieldChange, is_unset
-from dabwright.deploy.state.format import Key, StateEntry
+from dabwright.deploy.state.format import RECORDED, Key, StateEntry
 from dabwright.deploy.state.redaction import Redactor
 from dabwright.model.diagnostics import Diagnostic
 from dabwright.model.permission_levels import LostAccess
@@ -63,7 +63,7 @@ class Step:
             return self.entry
         # Once recorded, a difference in an unwatched field would never be seen again.
         unsent = [str(it.path[0]) for it in self.changes if it.reason == UNWATCHED and it.remote is not None]
-        settings = without(self.wanted.settings.with_placeholders(), *unsent) | only(self.entry.settings, "etag")
+        settings = without(self.wanted.settings.with_placeholders(), *unsent) | only(self.entry.settings, *RECORDED)
         return StateEntry(self.entry.id, settings, self.wanted.depends_on)
 
     @property
@@ -72,7 +72,7 @@ class Step:
         if self.entry is None or self.wanted is None or self.entry.depends_on != self.wanted.depends_on:
             return True
         return any(
-            it.old != it.new and not (is_unset(it.old) and is_unset(it.new)) and it.path != ("etag",)
+            it.old != it.new and not (is_unset(it.old) and is_unset(it.new)) and it.path[0] not in RECORDED
             for it in self.changes
         )
 

@@ -43,15 +43,15 @@ def protection_errors(deployment: Deployment, plan: Plan) -> Iterator[Diagnostic
     doomed = {key: step for key, step in plan.steps.items() if step.destroys}
     if not doomed:
         return
-    containers = {it.entry.id: it for key, it in doomed.items() if it.entry and deployment.handlers[key].type.holds_as}
+    rows = {key: deployment.handlers[key].type for key in doomed}
+    containers = {it.address[1]: it for key, it in doomed.items() if rows[key].holds_as or "/" in rows[key].api.id}
     moved = {step.moved_from for step in plan.steps.values()}
     ids = {key: it.id for key, it in deployment.store.entries.items() if key not in moved}
     ids |= {key: step.entry.id for key, step in plan.steps.items() if step.entry}
     for key, id in sorted(ids.items()):
         if key.part or not _is_protected(deployment, key, id, plan.steps.get(key)):
             continue
-        is_contained = key in deployment.handlers and deployment.handlers[key].type.securable
-        outer_ids = (id.rsplit(".", depth)[0] for depth in (1, 2) if is_contained)
+        outer_ids = deployment.handlers[key].holders(id) if key in deployment.handlers else []
         if step := doomed.get(key) or next((containers[id] for id in outer_ids if id in containers), None):
             yield _protection_error(deployment, key, step)
 
@@ -87,7 +87,7 @@ def edited_dashboards(plan: Plan, severity: Severity) -> Iterator[Diagnostic]:
         etag = step.entry and step.entry.settings.get("etag")
         if etag and step.wanted and step.remote and etag != step.remote.get("etag"):
             summary = f"{key} was edited in the workspace after the last deploy, and a deploy would overwrite that"
-            hint = "export the dashboard into the bundle to keep the edit, or deploy with --force to discard it."
+            hint = "export it into the bundle to keep the edit, or deploy with --force to discard it."
             yield diagnose("dashboard-edited", severity, summary, step.wanted.node.key_location, hint=hint)
 
 

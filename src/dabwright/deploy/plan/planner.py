@@ -16,7 +16,7 @@ from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.plan.ownership import Ownership
 from dabwright.deploy.plan.references import UNKNOWN, ResourceReference
 from dabwright.deploy.plan.wanted import Wanted, field_of, id_names, read_wanted
-from dabwright.deploy.state.drift import Action, Differ, FieldChange, strongest
+from dabwright.deploy.state.drift import UNREAD, Action, Differ, FieldChange, strongest
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, Note, diagnose, failure
 from dabwright.model.graph import reachable
@@ -35,8 +35,6 @@ def plan_deploy(deployment: Deployment, select: Sequence[str] = (), *, moves: bo
         deployment.store.put(key, None)  # Its own file adopts it again by name.
     planner = _Planner(deployment)
     selected = select_keys(select, wanted, planner.entries)
-    hint = "leave them out with --select, or deploy them with the official CLI, which shares this state."
-    require_supported(selected & wanted.keys(), wanted, deployment.handlers, hint)
     moved = find_moves(deployment, wanted) if moves else {}
     absent = [key for key in planner.entries if key not in wanted and key in selected]
     planner.add_wanted({key: it for key, it in wanted.items() if key in selected}, moved)
@@ -53,7 +51,7 @@ def plan_deploy(deployment: Deployment, select: Sequence[str] = (), *, moves: bo
 def plan_destroy(deployment: Deployment) -> Plan:
     planner = _Planner(deployment)
     hint = "destroy with the official CLI, or first give them up with `dabwright deployment unbind`."
-    require_supported(planner.entries, {}, deployment.handlers, hint)
+    require_supported(planner.entries, deployment.handlers, hint)
     planner.add_absent(list(planner.entries), is_destroy=True)
     planner.read(adopts=False)
     planner.ownership.add_lost()
@@ -106,7 +104,9 @@ class _Planner:
                     self.plan.left_alone.append(key)
                 continue
             step = self._steps[key] = Step(key, "delete", self.entries[key], only_forgets=bool(key.part) or is_shared)
-            if key in self._recovery.duplicates:
+            if not (key.part or self._handlers[key].api.delete):
+                step.only_forgets, step.note = True, "it stays in the workspace, as a record"
+            elif key in self._recovery.duplicates:
                 step.note = "a duplicate, left by a deploy that was interrupted"
             elif is_shared and not key.part:
                 step.note = "it stays in the workspace, since another deployment file or branch may define it"
@@ -150,7 +150,7 @@ class _Planner:
                 wanted.settings.fill(partial(self._known_now, wanted))
             if adopts:  # Only now, since a name may hold a reference.
                 self.ownership.take_back(step for step, _ in steps)
-            for step, wanted in steps:
+            for step, wanted in sorted(steps, key=lambda it: it[0].address[1].count("/")):  # What holds, first.
                 self._decide(step, wanted)
             doubtful = [(step, wanted) for step, wanted in steps if self._needs_second_look(step)]
             self._remotes.read_singly([step.address for step, _ in doubtful])
@@ -180,8 +180,12 @@ class _Planner:
         old = only(new, *handler.id_fields) | step.entry.settings
         changes = self._comparisons[key.type, key.part].changes(old, new, step.remote)
         step.changes = [handler.reconsider(change, new, step.remote) for change in changes]
+        if not step.entry.settings:  # What a read never gives is no reason to destroy it.
+            step.changes = [it.skipped("not_returned_by_api") if it.reason == UNREAD else it for it in step.changes]
         if handler.type.securable and not key.part:
             self._follow_container(step, step.entry, wanted)
+        elif handler.api.parent and not key.part:
+            self._follow_parent(step, step.entry, new)
         step.action = strongest(step.changes)
         if step.action == "recreate" and not key.part:
             _require_free_id(step, step.entry, wanted, handler)
@@ -203,6 +207,19 @@ class _Planner:
                         FieldChange((field,), name, name, name, "recreate", "container_recreated"),
                     ]
                     step.note = f"it is in {outer.key}, which is recreated"
+
+    def _follow_parent(self, step: Step, entry: StateEntry, new: JsonObject) -> None:
+        """What a Postgres project or branch holds is deleted with it, though it be made again under the same id."""
+        handler = self._handlers[step.key]
+        holders, field = handler.holders(entry.id), handler.id_fields[0]
+        outer = next((it for it in self._steps.values() if it.action == "recreate" and it.address[1] in holders), None)
+        if outer and strongest(step.changes) != "recreate":
+            parent = new.get(field)
+            step.changes = [
+                *step.changes,
+                FieldChange((field,), parent, parent, parent, "recreate", "container_recreated"),
+            ]
+            step.note = f"it is in {outer.key}, which is recreated"
 
     def _known_now(self, user: Wanted, reference: ResourceReference, path: KeyPath) -> Any:
         target = self._steps.get(reference.target)
@@ -316,15 +333,10 @@ def select_keys(names: Sequence[str], wanted: Mapping[Key, Wanted], deployed: Co
     return known & reachable(starts, lambda key: [it.key for it in wanted[key].depends_on] if key in wanted else ())
 
 
-def require_supported(keys: Iterable[Key], wanted: Mapping[Key, Wanted], handlers: Handlers, hint: str) -> None:
+def require_supported(keys: Iterable[Key], handlers: Handlers, hint: str) -> None:
+    """A state that a newer official CLI wrote may hold a type that this release does not know."""
     refused = [
-        diagnose(
-            "unsupported-resource",
-            ERROR,
-            f"dabwright cannot deploy {key.type}, such as {key}",
-            wanted[key].node.key_location if key in wanted else None,
-            hint=hint,
-        )
+        diagnose("unsupported-resource", ERROR, f"dabwright does not know {key.type}, such as {key}", hint=hint)
         for key in sorted(keys)
         if key not in handlers and not key.part
     ]

@@ -166,7 +166,7 @@ def _line(step: Step, wanted: Wanted, change: FieldChange, plan: Plan, root: Pat
     # The workspace fills in and leaves out much, so only a plain value that was deployed can be seen to have drifted.
     has_drifted = type(change.old) in (str, int, float, bool) and change.remote not in (None, change.old, change.new)
     has_drifted = has_drifted or _is_edited_list(change)
-    has_drifted = has_drifted and shown.old != shown.remote and change.path[0] != "serialized_dashboard"
+    has_drifted = has_drifted and shown.old != shown.remote and not str(change.path[0]).startswith("serialized_")
     origin = "" if change.is_drift else _origin(wanted, change.path, root)
     field = format_field(change.path, wanted.settings.shape) or step.key.part
     return _Line(

@@ -15,7 +15,7 @@ from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Dependency, Key
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose, did_you_mean, failure
 from dabwright.model.resource_types.row import Permissions
-from dabwright.model.schema import answered_fields, type_named
+from dabwright.model.schema import answered_fields
 from dabwright.model.tree import KeyPath, Node, Resource
 
 
@@ -35,14 +35,14 @@ def read_wanted(bundle: Bundle, handlers: Handlers) -> dict[Key, Wanted]:
     deployer = bundle.facts.current_user()["userName"]
     wanted: dict[Key, Wanted] = {}
     for resource in bundle.resources():
-        for key, node, settings in _entries(resource, handlers, deployer):
+        for key, node, settings in _entries(bundle, resource, handlers, deployer):
             dependencies = {Dependency(reference.target, reference.text) for _, reference in settings.references()}
             wanted[key] = Wanted(node, settings, tuple(sorted(dependencies, key=lambda it: (it.key.stored, it.label))))
     if problems := list(_broken_references(wanted, handlers)):
         raise DabwrightError(*problems)
 
     def configured(reference: ResourceReference, _: KeyPath) -> Any:
-        if reference.target not in handlers or reference.field == ("id",):
+        if reference.field == ("id",):
             return UNKNOWN
         value = wanted[reference.target].settings.get(field_of(reference, handlers[reference.target]))
         return UNKNOWN if value is None else value
@@ -72,12 +72,12 @@ def field_of(reference: ResourceReference, handler: Handler) -> KeyPath:
     return (handler.api.aliases.get(str(first), first), *rest)
 
 
-def _entries(resource: Resource, handlers: Handlers, deployer: str) -> Iterator[tuple[Key, Node, PendingSettings]]:
+def _entries(
+    bundle: Bundle, resource: Resource, handlers: Handlers, deployer: str
+) -> Iterator[tuple[Key, Node, PendingSettings]]:
     key, config = Key(resource.type, resource.key), _without_nulls(resource.node)
-    if key not in handlers:
-        yield key, resource.node, PendingSettings(config, type_named("any"))
-        return
-    yield key, resource.node, PendingSettings(handlers[key].settings(config), handlers[key].shape)
+    own = handlers[key]
+    yield key, resource.node, PendingSettings(own.settings(config) | own.from_files(bundle, resource), own.shape)
     for part in PARTS:
         items, part_key = config.get(part), key._replace(part=part)
         if part_key in handlers and isinstance(handler := handlers[part_key], Access) and handler.is_asked_for(items):
@@ -100,7 +100,10 @@ def _broken_references(wanted: Mapping[Key, Wanted], handlers: Handlers) -> Iter
             if reference.target not in wanted:
                 summary = f"{key} refers to {reference.text}, but the bundle has no {reference.target}"
                 hint = did_you_mean(str(reference.target), map(str, wanted))
-            elif reference.target in handlers and not _has_field(handlers[reference.target], reference):
+            elif reference.target.type == "secrets" and reference.field[:1] in (("value",), ("effective_value",)):
+                summary = f"{key} refers to {reference.text}, which would deploy a secret as plain text"
+                hint = f"pass its name, ${{{reference.target.stored}.id}}, and read it when the code runs."
+            elif not _has_field(handlers[reference.target], reference):
                 summary = f"{key} refers to {reference.text}, but {reference.target.type} have no such field"
                 hint = f"its id is ${{{reference.target.stored}.id}}."
             else:
@@ -112,7 +115,7 @@ def _has_field(handler: Handler, reference: ResourceReference) -> bool:
     if not reference.field:
         return False
     field, answer = field_of(reference, handler), handler.type.answer
-    if handler.shape.at(*field) or field[0] in (*id_names(handler), "endpoint_details"):
+    if handler.shape.at(*field) or field[0] in (*id_names(handler), "endpoint_details", "result_state"):
         return True
     return bool(answer) and field[0] in answered_fields(answer)
 

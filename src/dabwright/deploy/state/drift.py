@@ -17,6 +17,7 @@ Action = Literal["skip", "resize", "update", "update_id", "create", "recreate", 
 WEAKEST_FIRST: tuple[Action, ...] = ("skip", "resize", "update", "update_id", "create", "recreate", "delete")
 
 UNWATCHED = "changed_locally"  # The reason for an update to a field in which drift is not looked for.
+UNREAD = "immutable_unread"  # The reason for a recreate over a field that a read leaves out.
 
 _ANY = type_named("any")
 
@@ -170,7 +171,7 @@ class Differ:
             if place.policy and new.startswith("auto:") and not is_edited:
                 return "skip", "alias"
         if meaning.recreate:
-            return "recreate", "immutable"
+            return "recreate", UNREAD if remote is None and meaning.ignore_remote else "immutable"
         return "update", UNWATCHED if meaning.ignore_remote else ""
 
     def _is_filled_in(self, place: _Place, remote: Any) -> bool:

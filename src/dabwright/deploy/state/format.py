@@ -19,6 +19,7 @@ from dabwright.version import __version__
 
 # Not a version number, so the official CLI does not compare it with its own.
 WRITER = f"dabwright-{__version__}"
+RECORDED = ("etag", "endpoint_uuid")  # What a state holds of the workspace's answers, beside the settings.
 EMBEDDED_LIST = "__embed__"  # Holds the items of a permissions or grants entry.
 PARTS = ("permissions", "grants")
 

@@ -120,5 +120,5 @@ def _slow_digest(secret: str, salt: str, rounds: int) -> bytes:
 def _kept_fields(type_name: str) -> re.Pattern[str]:
     """Matches the path, with a final dot, of each field whose change recreates or renames the resource."""
     row = RESOURCE_TYPES.get(type_name)
-    patterns = [*row.patterns("recreate", "rename"), *(row.api.id_fields if row.api else ())] if row else []
+    patterns = [*row.patterns("recreate", "rename"), *row.api.id_fields] if row else []
     return re.compile("|".join(translate(f"{pattern}.*") for pattern in patterns) or "(?!)")

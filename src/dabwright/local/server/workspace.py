@@ -26,8 +26,10 @@ from dabwright.local.server.routes import (
     dashboards,
     dbfs,
     files,
+    gateway,  # noqa: F401  It registers its services.
     identity,
     jobs,
+    lakebase,  # noqa: F401  It registers its services.
     mlflow,
     permissions,
     pipelines,
@@ -36,6 +38,7 @@ from dabwright.local.server.routes import (
     secrets,
     serving,
     updates,
+    vector_search,  # noqa: F401  It registers its services.
     volume_files,
     warehouses,  # noqa: F401  It registers its service.
 )
@@ -57,7 +60,7 @@ _MODULES = (
 
 
 def all_routes() -> list[Route]:
-    from_rows = (catalog.service_of(row, row.api).routes() for row in RESOURCE_TYPES.values() if row.api)
+    from_rows = (catalog.service_of(row, row.api).routes() for row in RESOURCE_TYPES.values())
     by_hand = (module.routes for module in _MODULES)
     return list({(it.method, it.segments): it for routes in (*from_rows, *by_hand) for it in routes}.values())
 

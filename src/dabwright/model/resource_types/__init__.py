@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
-from dabwright.model.resource_types import apps, catalog, compute, dashboards, databases, jobs, ml
+from dabwright.model.resource_types import apps, catalog, compute, dashboards, databases, gateway, jobs, ml, postgres
 from dabwright.model.resource_types.row import ResourceType
 
 RESOURCE_TYPES: Mapping[str, ResourceType] = {
-    row.name: row for family in (jobs, compute, catalog, ml, dashboards, apps, databases) for row in family.ROWS
+    row.name: row
+    for family in (jobs, compute, catalog, ml, gateway, dashboards, apps, databases, postgres)
+    for row in family.ROWS
 }

@@ -1,6 +1,7 @@
 """Apps, and the secret scopes that they and jobs read."""
 
 from dabwright.model.resource_types.row import (
+    NO_UPDATE,
     Envelope,
     FieldRule,
     KeyedList,
@@ -97,7 +98,7 @@ ROWS = (
             loses="its secrets",
         ),
         drift=(
-            FieldRule("recreate", "*", why="the API has no update"),
+            NO_UPDATE,
             FieldRule("server_default", "scope_backend_type", value="DATABRICKS", why="the API's default"),
         ),
         terraform=Terraform(id="name"),

@@ -5,6 +5,7 @@ from dabwright.model.resource_types.row import (
     FieldRule,
     Grants,
     Listing,
+    Mask,
     Naming,
     ResourceType,
     Rest,
@@ -12,6 +13,7 @@ from dabwright.model.resource_types.row import (
     Terraform,
     collection,
     fields,
+    set_by_workspace,
 )
 
 _UC = "2.1/unity-catalog"
@@ -184,7 +186,26 @@ ROWS = (
             FieldRule("trailing_slash", "url", why="it names the same folder either way"),
         ),
     ),
-    ResourceType("secrets", fields("catalog.Secret"), catalog_uses=(CatalogUse(),), access=Grants("secret")),
+    ResourceType(
+        "secrets",
+        fields("catalog.Secret"),
+        catalog_uses=(CatalogUse(),),
+        access=Grants("secret"),
+        api=Rest(
+            *collection(f"{_UC}/secrets"),
+            id_field="full_name",
+            id=_IN_SCHEMA,
+            listing=Listing(f"{_UC}/secrets", "secrets", paged_by="page_size"),
+            mask=Mask("everything", sends_empty=True),
+            creator="created_by",
+            loses="its value",
+        ),
+        drift=(
+            FieldRule("server_default", "owner", why="it is its creator's"),
+            set_by_workspace("effective_*", "full_name", "metastore_id", "create*", "update*"),
+        ),
+        page=_EXPLORER,
+    ),
     ResourceType(
         "quality_monitors",
         fields("catalog.QualityMonitorsAPI.create"),

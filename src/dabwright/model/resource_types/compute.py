@@ -62,7 +62,8 @@ ROWS = (
     ),
     ResourceType(
         "clusters",
-        fields("compute.ClusterSpec", lifecycle="StartableLifecycle"),
+        fields("compute.ClusterSpec", lifecycle="StartableLifecycle", libraries="[compute.Library]"),
+        paths={"libraries.*.whl": "library", "libraries.*.jar": "library", "libraries.*.requirements": "file"},
         answer="compute.ClusterDetails",
         naming=Naming("cluster_name", "text"),
         tagging=_CLOUD_TAGS,
@@ -85,6 +86,7 @@ ROWS = (
                 ("state",), "RUNNING", ("TERMINATED", "ERROR", "DELETED"), after=("create",), detail=("state_message",)
             ),
             switch=Switch("POST 2.1/clusters/start", "POST 2.1/clusters/delete"),
+            unsent=("libraries",),  # They have an API of their own.
             gone=_GONE,
             gone_says="Cannot access cluster",  # A workspace purges one that has been off for 30 days.
         ),

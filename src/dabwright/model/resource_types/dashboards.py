@@ -80,6 +80,23 @@ ROWS = (
         folder_field="parent_path",
         mounts_folder=True,
         access=Permissions("genie", "genie", FOLDER_LEVELS, view="CAN_READ"),
+        answer="dashboards.GenieSpace",
+        api=Rest(
+            "POST 2.0/genie/spaces",
+            "GET 2.0/genie/spaces/{id}?include_serialized_space=true",  # Without it there is no etag.
+            "PATCH 2.0/genie/spaces/{id}",
+            "DELETE 2.0/genie/spaces/{id}",
+            id_field="space_id",
+            listing=Listing("2.0/genie/spaces", "spaces", {"page_size": 100}, "page_size"),
+            gone_says="Genie space not found",
+            has_etag=True,
+            loses="its address and conversations",
+        ),
+        drift=(
+            FieldRule("ignore_remote", "serialized_space", why="the workspace rewrites it, so the etag is watched"),
+            FieldRule("server_default", "title", why="the workspace names a space that has no title"),
+        ),
+        page="genie/rooms/{id}",
     ),
     ResourceType(
         "alerts",

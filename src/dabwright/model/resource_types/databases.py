@@ -1,123 +1,91 @@
-"""Lakebase: database instances, and Postgres projects with what they hold."""
+"""Lakebase's database instances, with their catalogs and synced tables."""
 
 from dabwright.model.resource_types.row import (
-    Envelope,
+    NO_UPDATE,
     FieldRule,
     Listing,
     Mask,
-    Naming,
-    Operation,
     Permissions,
     ResourceType,
     Rest,
     Terraform,
+    Until,
     below,
+    collection,
     fields,
+    set_by_workspace,
 )
 
-_LEVELS = ("CAN_CREATE", "CAN_USE", "CAN_MANAGE")
-_PARENT = {"parent": "str!", "replace_existing": "bool"}
-_ENDPOINTS = "default_endpoint_settings"
-_BY_NAME = Terraform(id="name")
+LEVELS = ("CAN_CREATE", "CAN_USE", "CAN_MANAGE")
+
+_ADDRESSES = ("read_write_dns", "read_only_dns")
 
 ROWS = (
     ResourceType(
         "database_instances",
         fields("database.DatabaseInstance"),
-        access=Permissions("database-instances", "database-instances", _LEVELS, view="CAN_USE"),
+        access=Permissions("database-instances", "database-instances", LEVELS, view="CAN_USE"),
+        api=Rest(
+            *collection("2.0/database/instances", delete="?purge=true"),
+            id_field="name",
+            id="{name}",
+            listing=Listing("2.0/database/instances", "database_instances", paged_by="page_size"),
+            mask=Mask("everything"),
+            wait=Until(("state",), "AVAILABLE", ("STOPPED", "DELETING"), after=("create",)),
+            creator="creator",
+            stable=("uid", "read_write_dns"),
+            loses="its databases",
+        ),
+        drift=(
+            FieldRule("recreate", "parent_instance_ref", why="it says what the instance was copied from"),
+            FieldRule("server_default", "capacity", why="the workspace chooses it"),
+            FieldRule(
+                "write_only",
+                *("custom_tags", "enable_*", "node_count", "retention_window_in_days", "stopped", "usage_policy_id"),
+                "parent_instance_ref.lsn",
+                why="a read gives only the values in effect",
+            ),
+            set_by_workspace(
+                *("effective_*", "child_instance_refs", "creat*", "pg_version", "state", "uid", *_ADDRESSES),
+                *below("parent_instance_ref", "uid", "effective_lsn", "branch_time"),
+            ),
+        ),
+        page="compute/database-instances/{id}",
         terraform=Terraform(id="name", access_prefix="database_instance"),
     ),
     ResourceType(
         "database_catalogs",
         fields("database.DatabaseCatalog"),
+        api=Rest(*collection("2.0/database/catalogs", update=""), id_field="name", id="{name}"),
+        drift=(
+            NO_UPDATE,
+            FieldRule("write_only", "create_database_if_not_exists", why="it steers the create"),
+            set_by_workspace("uid"),
+        ),
+        page="explore/data/{path}",
         terraform=Terraform("database_database_catalog", "name"),
     ),
     ResourceType(
         "synced_database_tables",
         fields("database.SyncedDatabaseTable"),
-        terraform=Terraform("database_synced_database_table", "name"),
-    ),
-    ResourceType(
-        "postgres_projects",
-        fields("postgres.ProjectSpec", project_id="str!", purge_on_delete="bool"),
-        answer="postgres.Project",
-        naming=Naming("project_id"),
-        access=Permissions("database-projects", "database-projects", _LEVELS, view="CAN_USE", id_field="project_id"),
         api=Rest(
-            "POST 2.0/postgres/projects",
-            "GET 2.0/postgres/{id}",
-            "PATCH 2.0/postgres/{id}",
-            "DELETE 2.0/postgres/{id}",
+            *collection("2.0/database/synced_tables", update=""),
             id_field="name",
-            id="projects/{project_id}",
-            listing=Listing("2.0/postgres/projects", "projects", paged_by="page_size"),
-            envelope=Envelope(create="spec", update="spec", in_effect="status"),
-            mask=Mask(
-                "leaves",
-                groups={f"{_ENDPOINTS}.suspension": below(_ENDPOINTS, "no_suspension", "suspend_timeout_duration")},
-                clears=False,
-            ),
-            wait=Operation("GET 2.0/postgres/{id}"),
-            create_query=("project_id",),
-            delete_query={"purge_on_delete": "purge"},
-            gone={"delete_time": ()},
-            frees_id_with="purge_on_delete",
-            creator="owner",
-            stable=("uid",),
-            loses="its branches, and the databases in them",
+            id="{name}",
+            loses="its pipeline, and its place in the source table's changes",
         ),
         drift=(
-            FieldRule("recreate", "pg_version", why="it is fixed when the project is created"),
-            FieldRule("server_default", "display_name", why="the workspace may name it after its id"),
+            NO_UPDATE,
             FieldRule(
-                "ignore_remote",
-                "budget_policy_id",
-                "custom_tags",
-                "default_branch",
-                "default_endpoint_settings",
-                "enable_pg_native_login",
-                "history_retention_duration",
-                "pg_version",
-                why="a read gives the values in effect, which need not be those that were sent",
+                "write_only",
+                "database_instance_name",
+                "logical_database_name",
+                *below("spec", "accelerated_sync", "create_*", "existing_pipeline_id", "new_pipeline_spec"),
+                why="a read leaves them out",
             ),
-            FieldRule("write_only", "purge_on_delete", why="it steers the delete"),
+            set_by_workspace("effective_*", "data_synchronization_status", "unity_catalog_provisioning_state"),
         ),
-        terraform=Terraform(id="name", access_prefix="postgres_project"),
-    ),
-    ResourceType(
-        "postgres_branches",
-        fields("postgres.BranchSpec", branch_id="str!", purge_on_delete="bool", **_PARENT),
-        naming=Naming("branch_id"),
-        terraform=_BY_NAME,
-    ),
-    ResourceType(
-        "postgres_endpoints",
-        fields("postgres.EndpointSpec", endpoint_id="str!", **_PARENT),
-        naming=Naming("endpoint_id"),
-        terraform=_BY_NAME,
-    ),
-    ResourceType(
-        "postgres_databases",
-        fields("postgres.DatabaseDatabaseSpec", database_id="str!", **_PARENT),
-        naming=Naming("database_id"),
-        terraform=_BY_NAME,
-    ),
-    ResourceType(
-        "postgres_roles",
-        fields("postgres.RoleRoleSpec", role_id="str!", **_PARENT),
-        naming=Naming("role_id"),
-        terraform=_BY_NAME,
-    ),
-    ResourceType(
-        "postgres_catalogs",
-        fields("postgres.CatalogCatalogSpec", catalog_id="str!"),
-        naming=Naming("catalog_id"),
-        terraform=_BY_NAME,
-    ),
-    ResourceType(
-        "postgres_synced_tables",
-        fields("postgres.SyncedTableSyncedTableSpec", synced_table_id="str!"),
-        naming=Naming("synced_table_id"),
-        terraform=_BY_NAME,
+        page="explore/data/{path}",
+        terraform=Terraform("database_synced_database_table", "name"),
     ),
 )

@@ -102,9 +102,14 @@ ROWS = (
         fields("jobs.JobsAPI.run_now", lifecycle="RunLifecycle"),
         structs={
             "RunLifecycle": fields("Lifecycle", triggers="[RunTrigger]"),
-            "RunTrigger": {"on_bundle_deploy": "bool"},
+            "RunTrigger": {"on_bundle_deploy": "bool", "on_file_change": "str"},
         },
+        answer="jobs.Run",
         read_only=(("idempotency_token",),),
+        paths={"lifecycle.triggers.*.on_file_change": "watched"},
+        api=Rest("POST 2.2/jobs/run-now", "GET 2.2/jobs/runs/get", update="", delete="", id_field="run_id"),
+        drift=(FieldRule("ignore_remote", "*", why="a run shows its parameters merged with the job's"),),
+        page="jobs/{job_id}/runs/{id}",
     ),
     ResourceType(
         "pipelines",

@@ -1,11 +1,13 @@
-"""MLflow experiments and models, serving endpoints, and vector search."""
+"""MLflow experiments and models, serving endpoints, features, and vector search."""
 
 from dabwright.model.resource_types.row import (
+    NO_UPDATE,
     CatalogUse,
     Envelope,
     FieldRule,
     Grants,
     Listing,
+    Mask,
     Naming,
     Permissions,
     ResourceType,
@@ -18,6 +20,7 @@ from dabwright.model.resource_types.row import (
     below,
     collection,
     fields,
+    set_by_workspace,
 )
 
 _MODELS = "2.0/mlflow/registered-models"
@@ -167,8 +170,80 @@ ROWS = (
             enum="vectorsearch.VectorSearchEndpointPermissionLevel",
             id_field="endpoint_uuid",
         ),
+        answer="vectorsearch.EndpointInfo",
+        api=Rest(
+            *collection("2.0/vector-search/endpoints"),
+            id_field="name",
+            id="{name}",
+            listing=Listing("2.0/vector-search/endpoints", "endpoints"),
+            update_takes=("target_qps",),
+            wait=Until(
+                ("endpoint_status", "state"),
+                "ONLINE",
+                ("OFFLINE", "DELETED"),
+                after=("create",),
+                detail=("endpoint_status", "message"),
+                minutes=60,
+            ),
+            read_as={"id": "endpoint_uuid"},
+            creator="creator",
+            loses="the indexes that it serves",
+        ),
+        drift=(
+            FieldRule("recreate", "endpoint_type", why="no call changes it"),
+            FieldRule("ignore_remote", "budget_policy_id", why="a read may give a policy that is inherited"),
+            FieldRule("write_only", "usage_policy_id", why="a read leaves it out"),
+            FieldRule("ignore_local", "usage_policy_id", why="it is sent only with the create"),
+        ),
+        page="compute/vector-search/{id}",
     ),
     ResourceType(
-        "vector_search_indexes", fields("vectorsearch.VectorSearchIndexesAPI.create_index"), access=Grants("table")
+        "vector_search_indexes",
+        fields("vectorsearch.VectorSearchIndexesAPI.create_index"),
+        answer="vectorsearch.VectorIndex",
+        catalog_uses=(CatalogUse(dotted="name"),),
+        access=Grants("table"),
+        api=Rest(
+            *collection("2.0/vector-search/indexes", update=""),
+            id_field="name",
+            id="{name}",
+            creator="creator",
+            loses="its vectors",
+        ),
+        drift=(
+            NO_UPDATE,
+            FieldRule("server_default", "index_subtype", why="the workspace chooses it"),
+            FieldRule("ignore_remote", "direct_access_index_spec.schema_json", why="the workspace rewrites it"),
+            FieldRule("write_only", "delta_sync_index_spec.columns_to_*", why="a read may leave them out"),
+        ),
+        page="explore/data/{path}",
+    ),
+    ResourceType(
+        "features",
+        fields("ml.Feature"),
+        naming=Naming("full_name"),
+        catalog_uses=(CatalogUse(dotted="full_name"),),
+        api=Rest(
+            *collection("2.0/feature-engineering/features"),
+            id_field="full_name",
+            id="{full_name}",
+            mask=Mask("fields", sends_empty=True),
+            update_takes=("description",),
+            creator="created_by",
+            stable=("name", "catalog_name", "schema_name"),
+            loses="its lineage, and the link to what was materialized from it",
+        ),
+        drift=(
+            FieldRule(
+                "recreate",
+                *("source", "function", "entities", "inputs", "filter_condition"),
+                *("time_window", "timeseries_column", "lineage_context"),
+                why="an update takes only the description",
+            ),
+            FieldRule("write_only", "lineage_context", why="a read leaves it out"),
+            set_by_workspace(
+                "name", "catalog_name", "schema_name", "created_*", "output_type_text", "*.pipeline_state"
+            ),
+        ),
     ),
 )

@@ -65,12 +65,13 @@ class CatalogUse(_Record):
     block: tuple[str, ...] = ()
     catalog: str = "catalog_name"
     schemas: tuple[str, ...] = ("schema_name",)
-    dotted: str = ""  # In place of those, one field that holds `catalog.schema`.
+    dotted: str = ""  # In place of those, one field that starts with `catalog.schema`.
+    prefix: str = ""  # What comes before that.
 
 
 # The first four are uploaded with the project's files. A library or dependency is an artifact, and the content of
-# an inlined file goes into the request.
-PathKind = Literal["notebook", "file", "folder", "glob", "library", "dependency", "inlined"]
+# an inlined file goes into the request. A change to a watched file repeats a run.
+PathKind = Literal["notebook", "file", "folder", "glob", "library", "dependency", "inlined", "watched"]
 
 
 # Who may use it.
@@ -153,6 +154,7 @@ class Mask(_Record):
     in_body: bool = False
     groups: Mapping[str, tuple[str, ...]] = {}  # What the mask must say in place of any of these fields.
     clears: bool = True  # A field that it names and the body lacks gets its default. Otherwise that is refused.
+    sends_empty: bool = False  # A field that was removed must be in the body, as its empty value.
 
 
 class Until(_Record):
@@ -165,6 +167,7 @@ class Until(_Record):
     summary: str = "it is {state}, not {ready}"
     detail: tuple[str, ...] = ()  # The field that says why it failed.
     hint: str = ""
+    minutes: int = 0  # How long it may take, if that is more than most do.
 
 
 class Operation(_Record):
@@ -189,7 +192,7 @@ class Rest(_Record):
     delete: str
     id_field: str  # Where an answer has the id.
     id: str = ""  # The id from the settings, such as "projects/{project_id}". Empty if the workspace makes one up.
-    parent: str = ""  # The form of `{parent}`, if the id and the create's path have it.
+    parent: str = ""  # The form of the id's first field, if that is the id of what holds it.
     listing: Listing | None = None  # Where to look for one by name. Not needed if there is an `id`.
     envelope: Envelope = Envelope()
     update_takes: tuple[str, ...] = ()  # The only fields that an update can change. Empty is all.
@@ -216,9 +219,14 @@ class Rest(_Record):
         return tuple(part.partition("}")[0] for part in self.id.split("{")[1:])
 
     @cached_property
+    def id_form(self) -> str:
+        """The id, with its parent's spelt out."""
+        return self.parent + self.id.partition("}")[2] if self.parent else self.id
+
+    @cached_property
     def id_pattern(self) -> str:
         """The id with * for each stretch between slashes that varies."""
-        return any_id(self.id.replace("{parent}", self.parent) or "{id}")
+        return any_id(self.id_form or "{id}")
 
 
 def any_id(template: str) -> str:
@@ -260,6 +268,13 @@ class FieldRule:
         self.usually = value if usually is None else usually  # The default that `generate` leaves out.
 
 
+def set_by_workspace(*patterns: str) -> FieldRule:
+    return FieldRule("ignore_remote", *patterns, why="the workspace sets them")
+
+
+NO_UPDATE = FieldRule("recreate", "*", why="the API has no update")
+
+
 def below(parent: str, *names: str) -> tuple[str, ...]:
     return tuple(f"{parent}.{name}" for name in names)
 
@@ -286,6 +301,7 @@ class Terraform(_Record):
 class ResourceType(_Record):
     name: str
     schema: Mapping[str, str]  # `permissions`, `grants` and the fields that all resources have are added.
+    api: Rest
     structs: Mapping[str, dict[str, str]] = {}  # Those that its schema names, and the SDK lacks.
     answer: str = ""  # The SDK's class for what a read returns, if references may use fields that only it has.
     required: tuple[str, ...] = ()  # Where the SDK does not say so.
@@ -303,10 +319,9 @@ class ResourceType(_Record):
     mounts_folder: bool = False  # Its `parent_path` is rewritten to start with /Workspace.
     has_secret_fields: bool = False
     access: Permissions | ScopeAcls | Grants | None = None
-    api: Rest | None = None  # None: the type is resolved and checked, but not deployed.
     drift: tuple[FieldRule, ...] = ()
     lookup: Lookup | None = None
-    page: str = ""  # Its address in the workspace. {path} is the id with slashes for dots.
+    page: str = ""  # Its address in the workspace. {path} is the id's last part, with slashes for dots.
     metadata: tuple[str, ...] | None = None  # If `metadata.json` lists it, the fields that go with its id and file.
     terraform: Terraform = Terraform()
 

@@ -15,7 +15,7 @@ from dabwright.local.server.routes.generic import SPECIAL_SERVICES, Service, ser
 from dabwright.local.server.routes.volume_files import make_volume, move_volume
 from dabwright.local.server.routing import ApiError, Request, Routes, listing, required
 from dabwright.local.server.store import Row
-from dabwright.model.plain_data import JsonObject
+from dabwright.model.plain_data import JsonObject, only, without
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import Grants, ResourceType, Rest
 from dabwright.model.schema import type_named
@@ -23,7 +23,7 @@ from dabwright.model.schema import type_named
 routes = Routes()
 
 _API = "/api/2.1/unity-catalog"
-_TYPES = {row.securable: row for row in RESOURCE_TYPES.values() if row.securable and row.api}
+_TYPES = {row.securable: row for row in RESOURCE_TYPES.values() if row.securable}
 
 
 class Securables(Service):
@@ -51,7 +51,7 @@ class Securables(Service):
         }
 
     def edited(self, request: Request, row: Row, body: JsonObject) -> JsonObject:
-        if not request.json:
+        if not (request.json or self.api.mask):
             raise ApiError("Nothing to update.")
         if new_name := request.text("new_name", ""):
             body["name"] = self.checked_name(new_name)
@@ -59,16 +59,19 @@ class Securables(Service):
 
     def move(self, request: Request, row: Row, body: JsonObject) -> JsonObject:
         """Save a body whose name may have changed. What the object holds follows it."""
-        if (full_name := self.api.id.format_map(body)) != row.id:
+        if (full_name := self.id_of(body)) != row.id:
             self.require_free(request, full_name)
             request.store.rename(self.kind.name, row.id, full_name)
             for service, child in self._children(request, row):
-                parents = dict(zip(service.api.id_fields, full_name.split("."), strict=False))
-                service.move(request, child, child.body | parents)
+                service.move(request, child, child.body | service.placed_in(full_name, child.body))
         return self.save(request, body)
 
+    def placed_in(self, holder: str, body: JsonObject) -> JsonObject:
+        """The fields that say which catalog or schema holds it."""
+        return dict(zip(self.api.id_fields, holder.split("."), strict=False))
+
     def save(self, request: Request, body: JsonObject) -> JsonObject:
-        full_name = self.api.id.format_map(body)
+        full_name = self.id_of(body)
         body = body | {"full_name": full_name, "updated_at": now(), "updated_by": request.user}
         if "storage_root" in body:
             body["storage_root"] = body["storage_root"].rstrip("/")
@@ -98,7 +101,7 @@ class Securables(Service):
         return self.kind.all(request.store, holder.strip(".") or None, past=request.past)
 
     def _children(self, request: Request, row: Row) -> list[tuple[Securables, Row]]:
-        services = (it for it in map(_service, _TYPES) if it.api.id_fields[-2:-1] == (self.type.holds_as,))
+        services = map(_service, _TYPES if self.type.holds_as else ())
         return [(service, child) for service in services for child in service.kind.all(request.store, row.id)]
 
     def _error(self, what: str, code: str, status: int = 400) -> ApiError:
@@ -150,6 +153,23 @@ class _Volumes(Securables):
         return super().delete(request, id)
 
 
+@serves("secrets")
+class _Secrets(Securables):
+    def __init__(self, type: ResourceType, api: Rest) -> None:
+        super().__init__(type, api)
+        self.editable = ("value", "comment", "expire_time", "owner")
+
+    def read(self, request: Request, id: str) -> JsonObject:
+        value = {"effective_value": self.find(request, id).body["value"]} if request.flag("include_value") else {}
+        return super().read(request, id) | value
+
+    def filled(self, request: Request, body: JsonObject) -> JsonObject:
+        return body | only(request.json, "owner")
+
+    def show(self, body: JsonObject) -> JsonObject:
+        return without(body, "value", "owner", "created_at", "updated_at") | {"effective_owner": body["owner"]}
+
+
 @serves("quality_monitors")
 class _Monitors(Service):
     def own_fields(self, request: Request) -> JsonObject:
@@ -174,7 +194,7 @@ def service_of(type: ResourceType, api: Rest) -> Service:
 
 def _service(securable: str) -> Securables:
     row = _TYPES[securable]
-    service = row.api and service_of(row, row.api)
+    service = service_of(row, row.api)
     assert isinstance(service, Securables)
     return service
 

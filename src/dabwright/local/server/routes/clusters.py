@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from dabwright.local.server.objects import CLUSTER, becoming, hex_id, now, shown
+from dabwright.local.server.objects import CLUSTER, ObjectKind, becoming, hex_id, now, shown
 from dabwright.local.server.routes import policies
 from dabwright.local.server.routes.generic import Service, serves
 from dabwright.local.server.routing import ApiError, Request, Routes, listing
@@ -18,6 +18,7 @@ _RUNTIMES = {
     "17.3.x-scala2.13": "17.3 LTS (includes Apache Spark 4.0.0, Scala 2.13)",
     "16.4.x-scala2.12": "16.4 LTS (includes Apache Spark 3.5.2, Scala 2.12)",
 }
+_LIBRARIES = ObjectKind("cluster_libraries", "Libraries")
 _SIZE = ("num_workers", "autoscale")
 _SINGLE_NODE = {
     "spark_conf": {"spark.databricks.cluster.profile": "singleNode", "spark.master": "local[*, 4]"},
@@ -81,6 +82,26 @@ def list_node_types(request: Request) -> JsonObject:
 @routes("GET /api/2.1/clusters/spark-versions")
 def list_runtimes(request: Request) -> JsonObject:
     return {"versions": [{"key": key, "name": name} for key, name in _RUNTIMES.items()]}
+
+
+@routes("GET /api/2.0/libraries/cluster-status")
+def library_statuses(request: Request) -> JsonObject:
+    statuses = ({"library": it, "status": "INSTALLED"} for it in _libraries(request))
+    return {"cluster_id": request.text("cluster_id")} | listing("library_statuses", statuses)
+
+
+@routes("POST /api/2.0/libraries/install")
+@routes("POST /api/2.0/libraries/uninstall")
+def change_libraries(request: Request) -> None:
+    named = request.part("libraries", "[compute.Library]")
+    others = [it for it in _libraries(request) if it not in named]
+    libraries = others if request.path.endswith("/uninstall") else others + named
+    _LIBRARIES.put(request, request.text("cluster_id"), {"libraries": libraries})
+
+
+def _libraries(request: Request) -> list[JsonObject]:
+    row = _LIBRARIES.find(request.store, CLUSTER.get(request.store, request.text("cluster_id")).id)
+    return list(row.body["libraries"]) if row else []
 
 
 @serves("instance_pools")

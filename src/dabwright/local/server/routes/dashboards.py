@@ -1,4 +1,4 @@
-"""Dashboards and alerts. Each is also a file in its folder, and goes to the trash when it is deleted."""
+"""Dashboards and alerts, each also a file in its folder that goes to the trash when deleted, and Genie spaces."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import uuid
 
 from dabwright.local.server import file_tree
 from dabwright.local.server.objects import ALERT, DASHBOARD, ObjectKind, hex_id, numeric_id, shown, timestamp
+from dabwright.local.server.routes.generic import Service, serves
 from dabwright.local.server.routing import ApiError, Request, Routes, missing
 from dabwright.local.server.store import Row
 from dabwright.model.plain_data import JsonObject, only, without
@@ -175,3 +176,24 @@ def _save_alert(request: Request, alert: JsonObject) -> JsonObject:
     file_tree.place(request, "ALERT", alert["id"], path, alert.get(_FILE, ""))
     ALERT.put(request, alert["id"], alert | {_FILE: path, "update_time": timestamp()})
     return get_alert(request, alert["id"])
+
+
+@serves("genie_spaces")
+class _Spaces(Service):
+    def read(self, request: Request, id: str) -> JsonObject:
+        space = super().read(request, id)
+        return space if request.flag("include_serialized_space") else without(space, "serialized_space", "etag")
+
+    def filled(self, request: Request, body: JsonObject) -> JsonObject:
+        given = {field: request.text(field) for field in ("warehouse_id", "serialized_space")}
+        return {"title": "New Space", "parent_path": f"/Users/{request.user}"} | body | given
+
+    def save(self, request: Request, body: JsonObject) -> JsonObject:
+        try:
+            content = json.dumps(json.loads(str(body["serialized_space"])), indent=2)
+        except (ValueError, RecursionError):
+            raise ApiError("serialized_space is not valid JSON.") from None
+        folder = file_tree.canonical(body["parent_path"])
+        return super().save(
+            request, body | {"serialized_space": content, "parent_path": folder, "etag": str(numeric_id())}
+        )

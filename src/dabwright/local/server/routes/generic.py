@@ -29,7 +29,7 @@ class Service:
         self.type = type
         self.api = api
         self.kind = kind_of(type)
-        self.shape = type.schema["+"] or "any"
+        self.shape = type.schema["+"] or type.name
         self.editable = api.update_takes
 
     def routes(self) -> Routes:
@@ -57,16 +57,17 @@ class Service:
 
     def create(self, request: Request, in_path: str) -> JsonObject:
         api = self.api
-        given = self._given(request, api.envelope.create) | {field: request.text(field) for field in api.create_query}
+        in_query = {field: request.text(field) for field in api.create_query if field in api.id_fields}
+        given = self._given(request, api.envelope.create) | in_query
         if in_path:
             given[api.id_fields[0]] = in_path
         for field in (*type_named(self.shape).required, *self.type.required):
             required(given, field)
         given |= {field: self.checked_name(required(given, field)) for field in api.id_fields if field != "parent"}
-        id = api.id.format_map(given) if api.id else self.new_id()
+        id = self.id_of(given) if api.id else self.new_id()
         self.require_free(request, id)
         body = self.save(request, self.filled(request, given | {api.id_field: id} | self.own_fields(request)))
-        return self._answer(request, id, self.show(body) if api.id else {api.id_field: id})
+        return self._answer(request, id, self.show(body) if api.id or api.has_etag else {api.id_field: id})
 
     def read(self, request: Request, id: str) -> JsonObject:
         body = self.show(shown(self.find(request, id)))
@@ -85,7 +86,7 @@ class Service:
             body = (without(row.body, *self.editable) if self.editable else {}) | given
         body |= only(row.body, api.id_field, api.creator, *api.id_fields, *self.kept)
         body = self.edited(request, row, body)
-        return self._answer(request, row.id, self.show(body) if api.id else {})
+        return self._answer(request, row.id, self.show(body) if api.id or api.has_etag else {})
 
     def delete(self, request: Request, id: str) -> JsonObject:
         row = self.find(request, id)
@@ -100,6 +101,9 @@ class Service:
         return request.page(pages.items, rows, lambda row: self.show(shown(row)), (pages.paged_by, 100, 1000))
 
     # What a subclass may change.
+
+    def id_of(self, body: JsonObject) -> str:
+        return self.api.id.format_map(body)
 
     def new_id(self) -> str:
         return hex_id(32)
@@ -127,8 +131,11 @@ class Service:
             body = _with(body, until.field, "STARTING")
             stored = becoming(request, body, **only(_with(body, until.field, until.ready), until.field[0]))
         name = str(body.get(self.type.naming.field, ""))
-        self.kind.put(request, body[self.api.id_field], stored, name, unique=self.type.naming.is_unique)
+        self.kind.put(request, self.stored_id(body), stored, name, unique=self.type.naming.is_unique)
         return body
+
+    def stored_id(self, body: JsonObject) -> str:
+        return str(body[self.api.id_field])
 
     def find(self, request: Request, id: str) -> Row:
         return self.kind.get(request.store, id or request.text(self.api.id_field))

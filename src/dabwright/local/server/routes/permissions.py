@@ -26,7 +26,7 @@ class _Securable(NamedTuple):
 
 def _securables() -> Iterator[_Securable]:
     for row in RESOURCE_TYPES.values():
-        if row.api and isinstance(access := row.access, Permissions):
+        if isinstance(access := row.access, Permissions):
             is_part = access.id_field in row.api.id_fields
             yield _Securable(objects.kind_of(row), access, row.api.id.replace(access.id_field, "") if is_part else "{}")
     for path, object_type in (("directories", "directory"), ("notebooks", "notebook"), ("files", "file")):
