@@ -23,8 +23,8 @@ TEXT = """\
 
 <!-- Written by tools/generate_resource_types.py. Change the row or that script, not this page. -->
 
-dabwright deploys these {count} resource types. A deploy asks before it deletes or recreates one that has an entry in the
-last column. On the embedded workspace, databases, indexes and services are only records: they hold and serve nothing.
+dabwright deploys these {count} resource types. A deploy asks before it deletes or recreates one that has an entry in
+the last column. On the embedded workspace, databases, indexes and services are only records: they hold nothing.
 
 {types}
 
@@ -37,7 +37,9 @@ alone. No deploy or `destroy` deletes or cancels a run. `lifecycle.triggers` add
 | Trigger | Repeats the run |
 | --- | --- |
 | `on_bundle_deploy: true` | at every deploy |
-| `on_file_change: migrations/*.sql` | when a synced file that matches is edited, added or removed. `*` stays within a folder |
+| `on_file_change: migrations/*.sql` | when a synced file that matches is edited, added or removed |
+
+A `*` stays within one folder.
 
 ## Secrets
 

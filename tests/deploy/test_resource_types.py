@@ -97,7 +97,7 @@ def test_life_of_a_resource(type_name, tmp_path, workspace):
 
     assert shop("deployment", "unbind", "it").ok
     assert shop("deployment", "bind", "it", id, "--auto-approve").ok
-    assert set(shop.actions()) <= {f"{key}.permissions", f"{key}.grants"}
+    assert set(shop.actions()) <= {f"{key}.permissions", f"{key}.grants"}, shop("plan").stdout
     assert shop("deploy").ok
     assert (shop.actions(), shop.ids()["it"]) == ({}, id)
 

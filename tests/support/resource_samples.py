@@ -17,10 +17,10 @@ class Sample(NamedTuple):
     tamper: Callable | None  # (client, id): changes it in the workspace. None if nothing can.
     recreating_edit: dict | None = None
     access: dict | None = None
-    beside: dict = {}  # Other resources that it needs, by type and key.
+    beside: dict | None = None  # Other resources that it needs, by type and key.
 
     def resources(self, type_name):
-        return {**self.beside, type_name: {"it": self.config | (self.access or {})}}
+        return {**(self.beside or {}), type_name: {"it": self.config | (self.access or {})}}
 
 
 def levels(level):
@@ -302,7 +302,7 @@ SAMPLES = {
         {"comment": "two"},
         sends("PATCH", UC + "/secrets/{id}?update_mask=comment", {"comment": "by hand"}),
         {"name": "other"},
-        grants("READ_SECRET"),
+        grants("MANAGE"),
     ),
     "vector_search_endpoints": Sample(
         "vectorsearch.VectorSearchEndpointsAPI.*",
@@ -424,7 +424,7 @@ def one_of_each(*left_out):
     kept = {name: sample for name, sample in SAMPLES.items() if name not in left_out}
     resources = {name: {f"my_{name}": sample.config | (sample.access or {})} for name, sample in kept.items()}
     for sample in kept.values():
-        for name, others in sample.beside.items():
+        for name, others in (sample.beside or {}).items():
             resources.setdefault(name, {}).update(others)
     return resources
 

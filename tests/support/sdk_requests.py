@@ -98,4 +98,5 @@ def assert_the_sdk_sends_the_same(request, sdk):
     recorder = _Recorder()
     with pytest.raises(InterruptedError):
         list(function(service(recorder), **{field: _as_sdk_value(hints[field], it) for field, it in arguments.items()}))
-    assert (request.method, request.path, request.query, _without_empties(request.json)) == recorder.sent
+    sent = (request.method, request.path, request.query, _without_empties(request.json))
+    assert sent == recorder.sent, f"we sent {sent}, and the SDK {recorder.sent}"

@@ -12,7 +12,7 @@ from dabwright.deploy.plan.guards import record_configuration, require_yes
 from dabwright.deploy.plan.planner import plan_deploy, require_supported
 from dabwright.deploy.plan.text import plan_as_text
 from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE
-from dabwright.deploy.state.format import PARTS, RECORDED, Key, StateEntry
+from dabwright.deploy.state.format import PARTS, Key, StateEntry
 from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE
 from dabwright.deploy.state.lock import Lock
 from dabwright.host.console import Console
@@ -43,7 +43,7 @@ def bind(
         if remote is None:
             summary = f"the workspace has none of its {key.type} with the id {id}"
             raise failure("not-found", summary, hint="check the id and the target.")
-        store.put(key, StateEntry(id, only(remote, *RECORDED)))
+        store.put(key, StateEntry(id, only(remote, "etag")))
         planned = plan_deploy(deployment, [str(key)], moves=False, adopts=False)
         step = planned.steps[key]
         step.adopted = deployment.handlers[key].describe(id, remote)

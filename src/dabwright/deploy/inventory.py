@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from dabwright.client.http import Client
 from dabwright.deploy.state.checkout import LocalCopy
-from dabwright.deploy.state.format import Key
+from dabwright.deploy.state.format import Key, StateEntry
 from dabwright.deploy.state.store import StateStore
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import did_you_mean, failure
@@ -21,13 +21,17 @@ from dabwright.reports.diagnostic_text import printable
 
 
 def deployed_ids(bundle: Bundle, client: Client | None) -> dict[tuple[str, str], str]:
-    """The id of each deployed resource, by type and key. With no client, as last deployed from this checkout."""
+    return {key: entry.id for key, entry in _deployed(bundle, client).items()}
+
+
+def _deployed(bundle: Bundle, client: Client | None) -> dict[tuple[str, str], StateEntry]:
+    """Each deployed resource, by type and key. With no client, as last deployed from this checkout."""
     if client:
         entries = StateStore(bundle, client).entries
     else:
         newest = max(LocalCopy(bundle, "").states(), key=lambda state: state.serial, default=None)
         entries = newest.entries if newest else {}
-    return {(key.type, key.name): entry.id for key, entry in entries.items() if not key.part}
+    return {(key.type, key.name): entry for key, entry in entries.items() if not key.part}
 
 
 def deployed_settings(bundle: Bundle, client: Client) -> list[JsonObject]:
@@ -46,10 +50,13 @@ def deployed_id(bundle: Bundle, client: Client | None, resource: Resource) -> st
     return id
 
 
-def resource_url(host: str, type_name: str, id: str) -> str:
+def resource_url(host: str, type_name: str, id: str, job_id: object = "") -> str:
     """The resource's page in the workspace, or "" if its type has none."""
     page = RESOURCE_TYPES[type_name].page if type_name in RESOURCE_TYPES else ""
-    return page and f"{host}/" + page.format(id=quote(id, safe=""), path=quote(id.replace(".", "/")))
+    path = quote(id.rpartition("/")[2].replace(".", "/"))
+    if "{job_id}" in page and not job_id:
+        return ""
+    return page and f"{host}/" + page.format(id=quote(id, safe=""), path=path, job_id=job_id)
 
 
 def find_resource(bundle: Bundle, name: str, types: Collection[str] = ()) -> Resource:
@@ -89,9 +96,10 @@ class Deployed(NamedTuple):
 
 def summarise(bundle: Bundle, client: Client | None) -> list[Deployed]:
     """Every resource that is configured or deployed, by type and key. With no client there are no URLs."""
-    host, ids = client.host if client else "", deployed_ids(bundle, client)
+    host, entries = client.host if client else "", _deployed(bundle, client)
+    ids = {key: entry.id for key, entry in entries.items()}
     names = {(it.type, it.key): it.node.text(RESOURCE_TYPES[it.type].naming.field) for it in bundle.resources()}
-    urls = {key: resource_url(host, key[0], id) for key, id in ids.items() if host}
+    urls = {key: resource_url(host, key[0], it.id, it.settings.get("job_id")) for key, it in entries.items() if host}
     keys = sorted({*ids, *names})
     return [Deployed(*key, names.get(key, ""), ids.get(key, ""), urls.get(key, ""), key in names) for key in keys]
 

@@ -61,6 +61,16 @@ class Type:
         return found
 
     @cached_property
+    def descriptions(self) -> Mapping[str, str]:
+        """What the SDK says of a struct's fields, in Markdown. It is read from a file that only editors need."""
+        if self.kind != "struct":
+            return {}
+        bases = _definition(self.name).get("+", "").split()
+        inherited = {key: text for base in bases for key, text in type_named(base).descriptions.items()}
+        own: dict[str, str] = _data_file("api_descriptions.json").get(self.name, {})
+        return inherited | own
+
+    @cached_property
     def _spellings(self) -> dict[str, str]:
         if self.kind != "struct":
             return {}
@@ -96,7 +106,11 @@ def _definition(name: str) -> Any:
     return sorted({*definition, *Grants.unlisted}) if name == Grants.enum else definition
 
 
-@cache
 def _api_schema() -> Any:
-    with open(os.path.join(os.path.dirname(__file__), "api_schema.json"), "rb") as stream:
+    return _data_file("api_schema.json")
+
+
+@cache
+def _data_file(name: str) -> Any:
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as stream:
         return json.load(stream)

@@ -47,4 +47,8 @@ def _use(expected: Type, definitions: JsonObject) -> JsonObject:
 
 def _struct(expected: Type, definitions: JsonObject) -> JsonObject:
     properties = {key: _use(field, definitions) for key, field in expected.fields.items()}
+    for key, text in expected.descriptions.items():
+        # In this dialect, a `$ref` hides whatever stands beside it.
+        use = {"allOf": [properties[key]]} if "$ref" in properties[key] else properties[key]
+        properties[key] = {"description": text, **use}
     return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}

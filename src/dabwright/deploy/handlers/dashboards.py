@@ -1,4 +1,4 @@
-"""Dashboards, which are published after each write, and Genie spaces."""
+"""Dashboards, which are published after each write, Genie spaces and alerts."""
 
 from __future__ import annotations
 
@@ -87,6 +87,15 @@ class Dashboards(_Rewritten):
         """`draft` is the write's own answer, since a read may still give the version before it."""
         self.call(f"POST {_PUBLISHED}", id, only(settings, "embed_credentials", "warehouse_id"))
         settings["etag"] = draft.get("etag", "")
+
+
+@handles("alerts")
+class Alerts(Handler):
+    def reconsider(self, change: FieldChange, settings: JsonObject, remote: JsonObject) -> FieldChange:
+        """An alert's file holds its texts as lines, so they gain a closing line break there."""
+        if change.path[0] in ("query_text", "custom_description") and change.new == f"{change.remote}\n":
+            return change.skipped("trailing_newline")
+        return super().reconsider(change, settings, remote)
 
 
 def _is_digest_of(stored: Any, content: Any) -> bool:
