@@ -40,7 +40,8 @@ AWKWARD = {
 
 
 def deployed(tmp_path, type_name, **settings):
-    shop = Checkout(tmp_path, **{type_name: {"it": SAMPLES[type_name].config | settings}})
+    sample = SAMPLES[type_name]
+    shop = Checkout(tmp_path, **{type_name: {"it": sample.config | settings}}, **sample.beside or {})
     assert shop("deploy").ok
     return shop, shop.resources[type_name]["it"]
 

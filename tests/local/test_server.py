@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.checkouts import Checkout
 from support.commands import dabwright, dabwright_process
-from support.resource_samples import SAMPLES, one_of_each
+from support.resource_samples import edit_each, one_of_each
 from support.workspace import served_workspace
 
 from dabwright.client.errors import RequestError
@@ -176,8 +176,7 @@ def watch_for_crashes(workspace, monkeypatch):
 def test_no_spoiled_form_of_a_deploys_requests_breaks_the_server(tmp_path, workspace, monkeypatch):
     shop, crashes = Checkout(tmp_path, **one_of_each()), watch_for_crashes(workspace, monkeypatch)
     assert shop("deploy").ok
-    for name, sample in SAMPLES.items():
-        shop.resources[name][f"my_{name}"].update(sample.edit)
+    edit_each(shop.resources)
     assert shop("deploy").ok
     assert crashes == set()
 

@@ -26,7 +26,7 @@ from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.resource_types import RESOURCE_TYPES
 from support.checkouts import OFFICIAL_CLI, ROOT, STATE, Checkout, job, runs_job
 from support.gateway import page, pass_on
-from support.resource_samples import SAMPLES
+from support.resource_samples import NEWER, SAMPLES
 from support.workspace import served_workspace
 
 NOISE = (429, 500, 503, "drop-before", "drop-after", "error-after")
@@ -50,7 +50,8 @@ TROUBLES = (
     "state deleted, from a fresh clone, and kill",
 )
 OFFICIAL_TURN = "the official CLI's turn"
-_UNKNOWN_TO_OFFICIAL = ("cluster_policies",)
+# These outlive a destroy, or their samples are protected or need a variable.
+_NOT_FREELY_DELETED = ("job_runs", "postgres_snapshot_schedules", "postgres_branches", "secrets")
 _NEIGHBOUR = "/Workspace/Users/user@example.com/.bundle/shop/next"
 _SCHEDULE = {"schedule": {"quartz_cron_expression": "0 0 1 * * ?", "timezone_id": "UTC"}}
 
@@ -77,7 +78,8 @@ class _History:
         self.shop, self.colleague = Checkout(folder / "shop"), Checkout(folder / "colleague")
         pool = (*TROUBLES, *[OFFICIAL_TURN] * 2 * bool(OFFICIAL_CLI))
         self.troubles = [chance.choice(pool) for _ in range(chance.randint(1, 3))]
-        self.types = [it for it in SAMPLES if OFFICIAL_TURN not in self.troubles or it not in _UNKNOWN_TO_OFFICIAL]
+        left_out = (*_NOT_FREELY_DELETED, *(NEWER if OFFICIAL_TURN in self.troubles else ()))
+        self.types = [it for it in SAMPLES if it not in left_out]
         self.markable = [it for it in self.types if can_be_marked(self.handler(it))]
         self.log = _Log()
         self.fresh = (f"r{number}" for number in count())
@@ -141,7 +143,7 @@ class _History:
             kind, key = chance.choice(held)
             config, sample = resources[kind][key], SAMPLES[kind]
             if move in ("change", "recreate"):
-                edit = sample.edit if move == "change" else sample.recreating_edit or {}
+                edit = (sample.edit if move == "change" else sample.recreating_edit) or {}
                 config |= {field: it for field, it in edit.items() if field != RESOURCE_TYPES[kind].naming.field}
             elif move == "rename":
                 resources[kind][key] = self.named(kind, config, fresh)

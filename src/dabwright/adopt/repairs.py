@@ -171,7 +171,7 @@ def _recreation(path: KeyPath) -> str:
     row = RESOURCE_TYPES.get(str(path[1])) if len(path) > 3 else None
     if row is None:
         return ""
-    field, patterns = format_path(path[3:]), [*row.patterns("recreate"), *(row.api.id_fields if row.api else ())]
+    field, patterns = format_path(path[3:]), [*row.patterns("recreate"), *row.api.id_fields]
     covers = any(fnmatchcase(f"{field}.", f"{it}[.[]*") or it.startswith(f"{field}.") for it in patterns)
     return f"a deploy would recreate the {row.singular.replace('_', ' ')}" if covers else ""
 

@@ -76,7 +76,7 @@ def _referred(scope: Scope, node: Node, found: ResourceField) -> str:
 def _field_hint(type_name: str, field: str) -> str:
     """The workspace adds fields that the schema lacks, so only what is nearly a known field counts as misspelt."""
     expected, api = type_at("resources", type_name, "*"), RESOURCE_TYPES[type_name].api
-    if expected is None or field in expected.fields or (api and field in (api.id_field, api.creator)):
+    if expected is None or field in expected.fields or field in (api.id_field, api.creator):
         return ""
     return did_you_mean(field.lower(), expected.fields, likeness=0.8) if field else 'did you mean "id"?'
 
