@@ -35,5 +35,6 @@ def test_every_route_is_one_that_the_api_has():
     # Where ids have slashes, the SDK takes a whole id as one parameter.
     slashed = {row.api.id_pattern for row in RESOURCE_TYPES.values() if "/" in row.api.id}
     for pattern in sorted(slashed, key=len, reverse=True):
-        served = {route.removesuffix("/operations/*").replace(pattern, "*") for route in served}
+        served = {route.removesuffix("/operations/*").replace(f"postgres/{pattern}", "postgres/*") for route in served}
+    served = {re.sub(r"[a-z-]+-services/\*", "*", route) for route in served}
     assert served - requests_of_the_sdk() == UNDOCUMENTED
