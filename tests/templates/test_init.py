@@ -160,13 +160,11 @@ def test_bad_input_writes_nothing(tmp_path, starter, files, answer, expected):
 
 
 def test_unknown_starters_are_explained(tmp_path):
-    write_files(tmp_path, {"official/databricks_template_schema.json": "{}"})
-    assert "Go template" in refusal(tmp_path, "official")
     assert 'did you mean "medallion"?' in refusal(tmp_path, "medalion")
     assert [line.split()[0] for line in dabwright(tmp_path, "init", "--list").stdout.splitlines()] == list(BUILT_IN)
 
 
-def test_an_official_templates_name_points_to_the_official_cli(tmp_path):
+def test_an_official_templates_name_says_how_to_use_it_from_a_checkout(tmp_path):
     result = dabwright(tmp_path, "init", "default-python")
     assert result.status == 1
-    assert "databricks bundle init default-python" in " ".join(result.stderr.split())
+    assert "--template-dir libs/template/templates/default-python" in " ".join(result.stderr.split())

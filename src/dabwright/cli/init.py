@@ -2,9 +2,11 @@ from __future__ import annotations
 
 import argparse
 import sys
+from pathlib import Path
 
 from dabwright.api.starters import built_in_starters, init
 from dabwright.cli.terminal import Terminal
+from dabwright.host.files import relative_path
 from dabwright.model.diagnostics import failure
 
 EXAMPLE = "dabwright init medallion --set project_name=orders --no-input"
@@ -23,6 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     revision("--tag", default="", help="the tag of the repository")
     add("--list", action="store_true", help="list the built-in starters")
     add("-C", dest="directory", default="", metavar="DIR", help="start in this folder")
+    add("-o", "--output", choices=("text", "json"), default="text", help="output format")
+    add = parser.add_argument_group("for Go templates that ask about the workspace").add_argument
+    add("-p", "--profile", help="the profile in ~/.databrickscfg")
+    add("--offline", action="store_true", help="contact no workspace")
+    add("--user", metavar="NAME", help="your name in the workspace, so that it need not be asked")
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
@@ -40,7 +47,15 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
         template_dir=args.template_dir,
         revision=args.branch or args.tag,
         ask=_ask if interactive else None,
+        profile=args.profile,
+        offline=args.offline,
+        user=args.user,
+        console=terminal,
     )
+    if args.output == "json":
+        start = Path(args.directory, args.output_dir)
+        terminal.out_json({"outputs": [relative_path(created.folder / name, start) for name in created.files]})
+        return 0
     terminal.out(f"Created {len(created.files)} files in {created.folder}\n\n{created.message}".rstrip())
     return 0
 

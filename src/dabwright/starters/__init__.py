@@ -1,1 +1,1 @@
-"""New projects from starters: folders of Jinja files, with the questions that fill them in."""
+"""New projects from starters: folders of Jinja files or Go templates, with the questions that fill them in."""

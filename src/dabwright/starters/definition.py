@@ -21,10 +21,12 @@ from dabwright.sources.yaml_reader import read_yaml
 BUILT_IN = Path(__file__).with_name("built_in")
 BUILT_IN_NAMES = ("medallion", "job-clusters", "pipeline")
 DEFINITION = "starter.yml"
+OFFICIAL_DEFINITION = "databricks_template_schema.json"
 
-_OFFICIAL_DEFINITION = "databricks_template_schema.json"
-_OFFICIAL_NAME = r"default-\w+|dbt-sql|mlops-stacks|lakeflow-pipelines|pydabs"
-_GIT_URL = r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@[\w.-]+:.+"
+_OFFICIAL_NAME = r"default-\w+|dbt-sql|lakeflow-\w+|pydabs|empty|cli-pipelines"
+_OFFICIAL_ALIASES = {"empty": "default-minimal", "cli-pipelines": "lakeflow-pipelines"}
+_GIT_URL = r"(?:https|ssh|file)://.+|\w[\w.-]*@[\w.-]+:.+"
+_UNSAFE_URL = r"(?:http|git|ftps?)://.+"
 
 
 _TEXT = {"type": "string"}
@@ -64,6 +66,11 @@ def fetched(name: str, *, subfolder: str = "", revision: str = "") -> Iterator[t
         with TemporaryDirectory(prefix="dabwright-starter-", ignore_cleanup_errors=True) as scratch:
             _clone(name, revision, Path(scratch))
             yield Path(scratch, subfolder), Path(scratch)
+    elif re.fullmatch(_UNSAFE_URL, name):
+        summary = f"a starter is not fetched over {name.partition(':')[0]}://"
+        raise failure(
+            "starter", summary, hint="use its https or ssh address, or clone it yourself and name the folder."
+        )
     elif revision:
         raise failure("usage", "--branch and --tag are for a starter in a Git repository", hint="give its URL.")
     elif name in BUILT_IN_NAMES:
@@ -71,9 +78,13 @@ def fetched(name: str, *, subfolder: str = "", revision: str = "") -> Iterator[t
     elif os.path.isdir(name):
         folder = Path(name, subfolder).resolve()
         yield folder, Path(name).resolve() if subfolder else folder.parent
+    elif name in ("mlops-stacks", "mlops-stack"):
+        hint = "run `dabwright init https://github.com/databricks/mlops-stacks`."
+        raise failure("starter", f"{name} is a template of Databricks', in a repository of its own", hint=hint)
     elif re.fullmatch(_OFFICIAL_NAME, name):
-        hint = f"run `databricks bundle init {name}`. dabwright reads the bundle that it makes."
-        raise failure("starter", f"{name} is a Go template of the official CLI, not a Jinja starter", hint=hint)
+        flag = f"--template-dir libs/template/templates/{_OFFICIAL_ALIASES.get(name, name)}"
+        hint = f"run `dabwright init https://github.com/databricks/cli {flag}`, or name a checkout in place of the URL."
+        raise failure("starter", f"{name} comes with the official CLI, and not with dabwright", hint=hint)
     else:
         hint = did_you_mean(name, BUILT_IN_NAMES) or f"name {', '.join(BUILT_IN_NAMES)}, a folder or a Git URL."
         raise failure("starter", f'there is no starter "{name}"', hint=hint)
@@ -89,6 +100,10 @@ def _clone(url: str, revision: str, folder: Path) -> None:
     if done.returncode:
         summary, hint = f"cannot clone {without_logins(url)}", "check that `git clone` works for it."
         raise failure("starter", summary, hint=hint, detail=without_logins(done.stderr))
+
+
+def is_official(folder: Path) -> bool:
+    return (folder / OFFICIAL_DEFINITION).is_file() and not (folder / DEFINITION).is_file()
 
 
 def read_starter(folder: Path, boundary: Path, extenders: tuple[Path, ...] = ()) -> Starter:
@@ -110,12 +125,10 @@ def read_starter(folder: Path, boundary: Path, extenders: tuple[Path, ...] = ())
 
 def _read_definition(folder: Path) -> Node:
     if not (folder / DEFINITION).is_file():
-        if (folder / _OFFICIAL_DEFINITION).is_file():
-            hint = "run `databricks bundle init` on it. dabwright reads the bundle that it makes."
-            raise failure("starter", "this is a Go template for the official CLI, not a Jinja starter", hint=hint)
-        below = sorted(path.parent.relative_to(folder).as_posix() for path in folder.glob(f"*/{DEFINITION}"))
+        found = (path for name in (DEFINITION, OFFICIAL_DEFINITION) for path in folder.glob(f"*/{name}"))
+        below = sorted({path.parent.name for path in found})
         hint = f"choose one with --template-dir: {', '.join(below)}." if below else "name the folder that holds it."
-        raise failure("starter", f"the starter has no {DEFINITION}", hint=hint)
+        raise failure("starter", f"the starter has no {DEFINITION} or {OFFICIAL_DEFINITION}", hint=hint)
     settings = read_yaml(folder / DEFINITION)
     if type(settings.value) is dict and settings.read("version") != 1:
         summary = f"this dabwright reads only starters of version 1, not {settings.read('version') or 'of none'}"
