@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from dabwright.api.results import Planned, Summary
     from dabwright.client.http import Client
+    from dabwright.generate.kinds import GeneratedKind
     from dabwright.generate.resource_file import Generated
     from dabwright.migrate.steps import Migration
     from dabwright.reports.compute import ComputeReport
@@ -64,6 +65,16 @@ class Flags(TypedDict, total=False):
     requirements_file: str | None
     no_rebuild: bool
     no_package: bool
+
+
+class GenerateFlags(TypedDict, total=False):
+    """Each is the flag of that name. The folders default to the bundle's resources/ and src/."""
+
+    config_dir: AnyPath | None
+    source_dir: AnyPath | None
+    download_spark_python_files: bool
+    force: bool
+    bind: bool
 
 
 class _Shared(NamedTuple):
@@ -205,18 +216,24 @@ class Project:
         return pull_facts(self.validate(needs_workspace=True)).path
 
     def generate(
+        self, kind: GeneratedKind, id: str | int, *, key: str = "", **flags: Unpack[GenerateFlags]
+    ) -> Generated:
+        """Write configuration for a resource that exists. An app's id is its name. A dashboard's may be a path."""
+        return self.generate_all(kind, [id], keys=[key] if key else [], **flags)[0]
+
+    def generate_all(
         self,
-        kind: Literal["job", "pipeline"],
-        id: str | int,
+        kind: GeneratedKind,
+        ids: Iterable[str | int],
         *,
-        key: str = "",
+        keys: Sequence[str] = (),
         config_dir: AnyPath | None = None,
         source_dir: AnyPath | None = None,
         download_spark_python_files: bool = False,
         force: bool = False,
         bind: bool = False,
-    ) -> Generated:
-        """Write configuration for a resource that exists. The folders default to the bundle's resources/ and src/."""
+    ) -> list[Generated]:
+        """As `generate`, for several. If one cannot be generated, no file is written."""
         from dabwright.generate.resource_file import generate
 
         bundle = self.validate(needs_workspace=True)
@@ -226,23 +243,28 @@ class Project:
             bundle,
             self.client,
             kind,
-            str(id),
+            [ids] if isinstance(ids, str) else list(map(str, ids)),
             self.console,
-            key=key,
+            keys=keys,
             config_dir=Path(config_dir) if config_dir else None,
             source_dir=Path(source_dir) if source_dir else None,
             python_files=download_spark_python_files,
             force=force,
         )
-        name = f"{kind}s.{generated.key}"
-        self.console.say(f"Generated {name}.")
-        if bind and not generated.is_included:
-            hint = f"include it, and then run `dabwright deployment bind {name} {id}`."
-            raise failure("not-included", f"{name} was not bound, because the bundle does not read its file", hint=hint)
-        if bind:  # The files were made from the resource a moment ago, so asking to bind is approval enough.
-            with self.variant(variables={**self.options.variables, **generated.secrets}) as extended:
-                extended.bind(name, str(id), auto_approve=True)
+        if bind:
+            self._bind_generated(generated)
         return generated
+
+    def refresh(
+        self, kind: GeneratedKind, key: str, *, force: bool = False, watch: bool = False, stop: Event | None = None
+    ) -> Path:
+        """Download a deployed dashboard or Genie space into its file. With `watch`, go on until `stop` is set."""
+        from threading import Event
+
+        from dabwright.generate.refresh import refresh
+
+        until = (stop or Event()) if watch else None
+        return refresh(self._locate(), self.client, kind, key, self.console, force=force, until=until)
 
     # Deploying.
 
@@ -415,6 +437,17 @@ class Project:
         Preflight checks and standards judge what a deploy would send, so they do not stop these.
         """
         return self._raising(self._resolve(need, judge=False))
+
+    def _bind_generated(self, generated: Sequence[Generated]) -> None:
+        """The files were made from the resources a moment ago, so asking to bind is approval enough."""
+        if unread := next((it for it in generated if not it.is_included), None):
+            name = f"{unread.type}.{unread.key}"
+            hint = f"include it, and then run `dabwright deployment bind {name} {unread.id}`."
+            raise failure("not-included", f"{name} was not bound, because the bundle does not read its file", hint=hint)
+        secrets = {name: value for it in generated for name, value in it.secrets.items()}
+        with self.variant(variables={**self.options.variables, **secrets}) as extended:
+            for it in generated:
+                extended.bind(f"{it.type}.{it.key}", it.id, auto_approve=True)
 
     def _locate_files(self) -> Bundle:
         from dabwright.deploy.inventory import deployed_settings

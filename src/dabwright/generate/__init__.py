@@ -1,1 +1,1 @@
-"""Writing bundle configuration for a job or pipeline that already exists in a workspace."""
+"""Writing bundle configuration for resources that already exist in a workspace."""

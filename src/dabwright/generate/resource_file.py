@@ -1,27 +1,27 @@
-"""Generating a resource's YAML file and its sources. Everything is fetched and checked before anything is written."""
+"""Generating resources' YAML files and their sources. All is fetched and checked before anything is written."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from dabwright.client.errors import NotFound
 from dabwright.client.http import Client
-from dabwright.generate.settings import Tidied, job_settings, pipeline_settings
+from dabwright.generate.kinds import DEFINITION_SUFFIXES, Existing, definition_text, read_existing, type_of
+from dabwright.generate.output import refuse_tokens, write_files
+from dabwright.generate.settings import Tidied
 from dabwright.generate.sources import Sources
 from dabwright.host.console import Console
-from dabwright.host.files import relative_path, write_atomically
+from dabwright.host.files import relative_path
 from dabwright.host.patterns import expand_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, diagnose, failure
 from dabwright.model.identity import as_identifier
-from dabwright.model.plain_data import JsonObject
-from dabwright.model.secrets import issued_secrets
+from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node, Resource
-from dabwright.model.wording import listed
 from dabwright.resolve.discovery import root_file
 from dabwright.sources.yaml_reader import read_yaml
 from dabwright.sources.yaml_writer import dump_yaml
@@ -34,69 +34,99 @@ class Generated(NamedTuple):
     config_file: Path
     secrets: Mapping[str, str]  # The value of each variable that stands in for a secret. It is written nowhere.
     is_included: bool  # Whether the bundle reads the new file.
+    type: str  # Such as "jobs".
+    id: str
+
+
+class _Draft(NamedTuple):
+    existing: Existing
+    tidied: Tidied
+    resource: Resource
+    config_file: Path
 
 
 def generate(
     bundle: Bundle,
     client: Client,
-    kind: Literal["job", "pipeline"],
-    id: str,
+    kind: str,
+    ids: Sequence[str],
     console: Console,
     *,
-    key: str = "",
+    keys: Sequence[str] = (),
     config_dir: Path | None = None,
     source_dir: Path | None = None,
     python_files: bool = False,
     force: bool = False,
-) -> Generated:
+) -> list[Generated]:
     """The folders default to `resources` and `src` in the bundle."""
+    type = type_of(kind)
     if root_file(bundle.root) is None:
         raise failure("no-bundle", "generate needs a databricks.yml", hint="run `dabwright migrate` first.")
+    found = list({it.id: it for it in client.map(partial(read_existing, client, type), ids)}.values())
+    if keys and not len(found) == len(keys) == len(set(keys)):
+        raise failure("usage", "each resource needs a key of its own", hint="give --key once for each, or not at all.")
     config_dir = (config_dir or bundle.root / "resources").resolve()
-    source_dir = (source_dir or bundle.root / "src").resolve()
-    if not source_dir.is_relative_to(bundle.sync_root):
+    source_dir = (source_dir or bundle.root / ("src/app" if type == "apps" and len(found) == 1 else "src")).resolve()
+    if type not in DEFINITION_SUFFIXES and not source_dir.is_relative_to(bundle.sync_root):
         raise failure("usage", f"{source_dir} is outside the files that the bundle uploads", hint="choose another -s.")
-    settings, type = _read(client, kind, id), f"{kind}s"
-    key = key or _default_key(kind, settings.get("name", ""))
-    config_file = config_dir / f"{key}.{kind}.yml"
-    _check_key(bundle, key, config_file)
-    tidied = Tidied(type, key, settings)
-    console.hide(tidied.secrets.values())
-    resource = Resource(type, key, Node.of(tidied.settings))
-    sources = Sources(client, resource, python_files)
-    files = sources.place(source_dir, config_dir)
+    drafts = []
+    for existing, key in zip(found, keys or _default_keys(type, found), strict=True):
+        config_file = config_dir / f"{key}.{RESOURCE_TYPES[type].singular}.yml"
+        _check_key(bundle, key, config_file)
+        tidied = Tidied(type, key, existing.settings)
+        console.hide(tidied.secrets.values())
+        drafts.append(_Draft(existing, tidied, Resource(type, key, Node.of(tidied.settings)), config_file))
+    files, missing = _sources(client, drafts, source_dir, config_dir, python_files)
     if not force:
-        _refuse_tokens(files, bundle.root)
-    variables = {name: {"description": f"A secret that {key} held as plain text."} for name in tidied.secrets}
-    document = {**({"variables": variables} if variables else {}), "resources": {type: {key: resource.node.plain()}}}
-    _write({**files, config_file: dump_yaml(document).encode()}, force, bundle.root, console)
-    _warn(settings, tidied, sources, console)
-    is_included = _check_included(bundle, config_file, console)
-    return Generated(key, config_file, tidied.secrets, is_included)
+        refuse_tokens(files, bundle.root)
+    write_files(files | {draft.config_file: _as_yaml(draft) for draft in drafts}, force, bundle.root, console)
+    for path in sorted(missing):
+        summary = f"{path} is not in the workspace, so it was not downloaded"
+        console.show(diagnose("source-missing", WARNING, summary, hint="correct the path."))
+    return [_report(bundle, draft, console) for draft in drafts]
 
 
-def _refuse_tokens(files: Mapping[Path, bytes], root: Path) -> None:
-    """A setting can become a variable, but code cannot be rewritten, and the next commit would publish it."""
-    holding = [file for file, content in files.items() if issued_secrets(content.decode(errors="replace"))]
-    if holding:
-        names = listed(relative_path(file, root) for file in holding)
-        hint = (
-            "revoke it, and read its replacement with dbutils.secrets.get. To download the code as it is, pass --force."
-        )
-        raise failure("credential-file", f"{names} would hold a token or a private key", hint=hint)
+def _sources(
+    client: Client, drafts: Sequence[_Draft], source_dir: Path, config_dir: Path, python_files: bool
+) -> tuple[dict[Path, bytes], list[str]]:
+    """The files to write, which the resources then point at, and the paths that the workspace lacks."""
+    files: dict[Path, bytes] = {}
+    missing: list[str] = []
+    # Jobs and pipelines share a folder, as they may share notebooks. An app is deployed with all that is in its own.
+    folders: dict[Path, list[Resource]] = {}
+    for existing, _, resource, _ in drafts:
+        folder = source_dir / resource.key if resource.type == "apps" and len(drafts) > 1 else source_dir
+        if existing.definition is not None:
+            path = folder / f"{resource.key}{DEFINITION_SUFFIXES[resource.type]}"
+            files[path] = definition_text(existing.definition)
+            resource.node.attach("file_path", Node(relative_path(path, config_dir)))
+        elif resource.type == "apps" and existing.settings.keys().isdisjoint(("source_code_path", "git_source")):
+            files[folder / ".gitkeep"] = b""  # It has no code yet, but a bundle must name a folder that exists.
+            resource.node.attach("source_code_path", Node(relative_path(folder, config_dir)))
+        else:
+            folders.setdefault(folder, []).append(resource)
+    for folder, resources in folders.items():
+        sources = Sources(client, resources, python_files)
+        files |= sources.place(folder, config_dir)
+        missing += sources.missing
+    return files, missing
 
 
-def _read(client: Client, kind: str, id: str) -> JsonObject:
-    try:
-        return job_settings(client, id) if kind == "job" else pipeline_settings(client, id)
-    except NotFound:
-        hint = "check the id, and that the target or profile names the right workspace."
-        raise failure("resource-unknown", f"{client.host} has no {kind} {id}", hint=hint) from None
+def _as_yaml(draft: _Draft) -> bytes:
+    type, key, node = draft.resource.type, draft.resource.key, draft.resource.node
+    variables = {name: {"description": f"A secret that {key} held as plain text."} for name in draft.tidied.secrets}
+    document = {**({"variables": variables} if variables else {}), "resources": {type: {key: node.plain()}}}
+    return dump_yaml(document).encode()
 
 
-def _default_key(kind: str, name: str) -> str:
-    key = as_identifier(name)[:100]
-    return key if re.fullmatch(_KEY, key) else as_identifier(f"{kind}_{key}")
+def _default_keys(type: str, found: Sequence[Existing]) -> list[str]:
+    """Resources of one name are told apart by their ids."""
+    row = RESOURCE_TYPES[type]
+    names = [as_identifier(existing.settings.get(row.naming.field, ""))[:100] for existing in found]
+    keys = [name if re.fullmatch(_KEY, name) else as_identifier(f"{row.singular}_{name}") for name in names]
+    return [
+        as_identifier(f"{key}_{it.id}") if keys.count(key) > 1 else key for key, it in zip(keys, found, strict=True)
+    ]
 
 
 def _check_key(bundle: Bundle, key: str, config_file: Path) -> None:
@@ -110,19 +140,6 @@ def _check_key(bundle: Bundle, key: str, config_file: Path) -> None:
             raise failure("duplicate-key", summary, location, hint="choose another with --key.")
 
 
-def _write(files: Mapping[Path, bytes], force: bool, root: Path, console: Console) -> None:
-    def shown(path: Path) -> str:
-        return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-
-    changed = {path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content}
-    if in_the_way := [shown(path) for path in changed if path.is_dir() or (path.exists() and not force)]:
-        hint = "pass --force to replace files, or choose other folders with -d and -s."
-        raise failure("file-exists", "nothing was written, as these exist", detail="\n".join(in_the_way), hint=hint)
-    for path, content in changed.items():
-        write_atomically(path, content, 0o666)
-        console.detail(f"Wrote {shown(path)}")
-
-
 def _check_included(bundle: Bundle, config_file: Path, console: Console) -> bool:
     # Resolving replaced the patterns by the files that they matched then, so read them again.
     name = relative_path(config_file, bundle.root)
@@ -134,18 +151,21 @@ def _check_included(bundle: Bundle, config_file: Path, console: Console) -> bool
     return False
 
 
-def _warn(settings: JsonObject, tidied: Tidied, sources: Sources, console: Console) -> None:
+def _report(bundle: Bundle, draft: _Draft, console: Console) -> Generated:
     def warn(id: str, summary: str, hint: str) -> None:
         console.show(diagnose(id, WARNING, summary, hint=hint))
 
-    for path in sorted(sources.missing):
-        warn("source-missing", f"{path} is not in the workspace, so it was not downloaded", "correct the path.")
+    existing, tidied, resource, config_file = draft
+    console.show_all(existing.warnings)
     if tidied.unknown:
         summary = f"these fields are not known, and were left out: {', '.join(tidied.unknown)}"
         warn("unknown-field", summary, "upgrade dabwright. Once the resource is bound, a deploy would remove them.")
     for name in tidied.secrets:
         hint = f"set BUNDLE_VAR_{name}, or use {{{{secrets/SCOPE/KEY}}}} in its place and remove the variable."
         warn("secret-withheld", f"a value that looks like a secret was replaced by ${{var.{name}}}", hint)
-    if owner := settings.get("deployment", {}).get("metadata_file_path"):
+    if owner := existing.settings.get("deployment", {}).get("metadata_file_path"):
         summary = f"a bundle already deploys this resource, from {owner.removesuffix('/state/metadata.json')}"
         warn("already-in-bundle", summary, "unbind it there before you bind it here, or both will rewrite it.")
+    is_included = _check_included(bundle, config_file, console)
+    console.say(f"Generated {resource.type}.{resource.key}.")
+    return Generated(resource.key, config_file, tidied.secrets, is_included, resource.type, existing.id)

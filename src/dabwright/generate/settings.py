@@ -5,11 +5,10 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Any
 
-from dabwright.client.http import Client, escape
-from dabwright.client.jobs import read_job
 from dabwright.model.identity import as_identifier
 from dabwright.model.key_paths import format_path
 from dabwright.model.plain_data import JsonObject
+from dabwright.model.references import ESCAPE, has_reference
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import Type, type_named
 from dabwright.model.secrets import flag_of, holds_secret
@@ -17,24 +16,17 @@ from dabwright.model.tree import KeyPath
 
 _SET_BY_DEPLOY = ("id", "format", "deployment", "edit_mode")
 _EMPTY_MEANS_ABSENT = ("email_notifications", "webhook_notifications", "notification_settings")
-_FIRST = ("name", "task_key", "job_cluster_key", "environment_key", "description", "depends_on")
+_FIRST = (
+    "name",
+    "display_name",
+    "title",
+    "task_key",
+    "job_cluster_key",
+    "environment_key",
+    "description",
+    "depends_on",
+)
 _LAST = ("job_clusters", "environments", "tasks", "libraries")
-
-
-def job_settings(client: Client, job_id: str) -> JsonObject:
-    settings = dict(read_job(client, job_id)["settings"])
-    # A bundle turns queueing on unless it is told otherwise.
-    settings.setdefault("queue", {"enabled": False})
-    return settings
-
-
-def pipeline_settings(client: Client, pipeline_id: str) -> JsonObject:
-    settings = dict(client.get(f"/api/2.0/pipelines/{escape(pipeline_id)}").get("spec") or {})
-    if settings.get("storage") == f"dbfs:/pipelines/{pipeline_id}":  # Each target must get its own.
-        del settings["storage"]
-    if not settings.get("development"):  # Leave it to the target's mode.
-        settings.pop("development", None)
-    return settings
 
 
 class Tidied:
@@ -69,7 +61,7 @@ class Tidied:
         tidied = {}
         for name in sorted(value, key=_rank):
             if name in expected.fields and not self._is_noise(name, value[name]):
-                label = value.get("name", name) if name == "default" else name
+                label = value.get("name", name) if name in ("default", "value") else name
                 tidied[name] = self._tidy(value[name], expected.fields[name], (*path, name), label)
         return tidied
 
@@ -80,7 +72,7 @@ class Tidied:
 
     def _without_secret(self, value: str, label: str) -> str:
         if not holds_secret(label, value):
-            return value
+            return value.replace("${", ESCAPE) if has_reference(value) or ESCAPE in value else value
         name = stem = as_identifier(f"{self._key}_{label}")
         while self.secrets.setdefault(name, value) != value:
             name = f"{stem}_{len(self.secrets) + 1}"

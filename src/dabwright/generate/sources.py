@@ -1,4 +1,4 @@
-"""The notebooks and files that a job or pipeline runs, and where their copies go in the project."""
+"""The notebooks and files that jobs, pipelines and apps run, and where their copies go in the project."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dabwright.model.path_fields import path_fields
 from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import Node, Resource
 
-_SKIPPED_FOLDERS = frozenset({".git", ".databricks", "__pycache__", "node_modules"})
+_SKIPPED_FOLDERS = frozenset({".git", ".databricks", "__pycache__", "node_modules", ".venv"})
 # In source, or inside the JSON strings of a Jupyter notebook.
 _RELATIVE_RUN = r"""%run(?:\s|\\n",\s*")+(?:\\?["'](\.\.?/[^"'\\\n]+)|(\.\.?/[^\s"\\]+))"""
 
@@ -38,7 +38,7 @@ class _Use(NamedTuple):
 class Sources:
     """Downloads into memory. `missing` holds the paths that the workspace does not have."""
 
-    def __init__(self, client: Client, resource: Resource, python_files: bool) -> None:
+    def __init__(self, client: Client, resources: Iterable[Resource], python_files: bool) -> None:
         self._client = client
         self._workspace = WorkspaceFiles(client)
         self._downloads: dict[str, _Download] = {}
@@ -46,6 +46,7 @@ class Sources:
         self.missing: list[str] = []
         self._uses = [
             _use(node, kind)
+            for resource in resources
             for path, node, kind in path_fields(resource)
             if _is_in_workspace(node.value) and _is_wanted(resource.type, kind, str(path[-1]), python_files)
         ]
@@ -56,7 +57,7 @@ class Sources:
             pending = {path for more in client.map(self._fetch, sorted(pending)) for path in more} - tried
 
     def place(self, source_dir: Path, config_dir: Path) -> dict[Path, bytes]:
-        """Each file to write. The layout is kept, so `%run` still works, and the resource is pointed at the copies."""
+        """Each file to write. The layout is kept, so `%run` still works, and resources are pointed at the copies."""
         folders = [*self._folders, *map(posixpath.dirname, self._downloads)]
         base = posixpath.commonpath(folders) if folders else "/"
 
@@ -89,7 +90,8 @@ class Sources:
             self._folders.add(remote)
             return [entry.path for entry in self._workspace.list(remote) or () if entry.name not in _SKIPPED_FOLDERS]
         if kind != "NOTEBOOK":
-            self._downloads[remote] = _Download("", self._workspace.read(remote, format="AUTO") or b"")
+            format = "JUPYTER" if kind == "DESIGNER_FILE" else "AUTO"
+            self._downloads[remote] = _Download("", self._workspace.read(remote, format=format) or b"")
             return ()
         is_jupyter = status.get("repos_export_format") == "JUPYTER"
         content = self._workspace.read(remote, format="JUPYTER" if is_jupyter else "SOURCE") or b""
@@ -103,7 +105,7 @@ def _is_in_workspace(path: str) -> bool:
 
 
 def _is_wanted(type: str, kind: PathKind, field: str, python_files: bool) -> bool:
-    if type == "pipelines":
+    if type != "jobs":
         return kind != "dependency"
     # A Python file may import its neighbours, which would be left behind.
     return kind == "notebook" or field == "path" or (field == "python_file" and python_files)
