@@ -44,6 +44,7 @@ def test_neither_plans_a_change_after_the_other(order, is_shared, tmp_path, work
 def test_both_write_the_same_state_and_metadata(tmp_path, workspace):
     def deployed_by(tool):
         shop = Checkout(tmp_path / tool, **one_of_each(*NEWER))
+        shop.resources["postgres_branches"]["my_postgres_branches"]["is_protected"] = False
         assert TOOLS[tool](shop, "deploy").ok
         state = remote_state(workspace)["state"]
         state["resources.secret_scopes.my_secret_scopes.permissions"]["state"]["acls"].sort(key=str)
@@ -81,13 +82,20 @@ def test_each_honours_the_lock_of_the_other(shop, tmp_path, workspace):
 @pytest.mark.parametrize("order", [("dabwright", "official"), ("official", "dabwright")], ids=" plans for ".join)
 def test_each_deploys_a_plan_of_the_other(order, tmp_path, workspace):
     planner, deployer = (TOOLS[name] for name in order)
-    shop = Checkout(tmp_path / "shop", **one_of_each(*NEWER))
+    shop = Checkout(tmp_path / "shop", **one_of_each(*NEWER, *["secrets"] * (order[0] == "dabwright")))
     shop.resources["jobs"]["follower"] = job("follower", tasks=runs_job("my_jobs"))
     for _ in ("creating", "editing"):
         (tmp_path / "plan.json").write_text(planner(shop, "plan", "-o", "json").ok.stdout, encoding="utf-8")
         assert deployer(shop, "deploy", "--plan", tmp_path / "plan.json").ok
         assert shop.actions() == {}
         edit_each(shop.resources)
+
+
+def test_the_official_cli_never_deploys_the_mask_in_our_plan_as_a_secret(tmp_path, workspace):
+    shop = Checkout(tmp_path / "shop", **SAMPLES["secrets"].resources("secrets"))
+    (tmp_path / "plan.json").write_text(shop("plan", "-o", "json").ok.stdout, encoding="utf-8")
+    assert shop.official("deploy", "--plan", tmp_path / "plan.json").status == 1
+    assert workspace.seen("POST */secrets") == []
 
 
 def test_the_official_cli_sees_no_change_where_a_secret_is_concealed(shop, monkeypatch, tmp_path):

@@ -76,6 +76,8 @@ def with_our_departures(type_name, stage, theirs):
         del requests[0]["json"]["uid"]
     if type_name == "secrets" and steps:
         theirs["resources.json"]["state"]["resources.secrets.it"]["state"]["value"] = "[redacted]"
+        # This keeps the official CLI from deploying our plan, and with it the mask as the secret's value.
+        steps["resources.secrets.it"]["new_state"]["vars"] = {"__secret__": "${redacted}"}
     if (stage, type_name) == ("recreate", "dashboards"):
         # The official CLI learns from a refusal that the folder is missing. dabwright makes the folder first.
         assert requests.pop(1) == requests[1]

@@ -17,6 +17,7 @@ from dabwright.deploy.state.redaction import Redactor
 from dabwright.host.files import read_text
 from dabwright.model.diagnostics import DabwrightError, Note, failure
 from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.secrets import MASK
 from dabwright.model.stored import StoredFormat
 from dabwright.sync.uploads import Contents
 
@@ -179,7 +180,7 @@ def _new_state(settings: PendingSettings, redactor: Redactor) -> JsonObject:
     pending = {
         format_field(path, settings.shape): redactor.mask(value_at(settings.value, path)) for path in settings.pending
     }
-    if (masked := redactor.mask(value)) != value:
+    if (masked := redactor.mask(value)) != value or value.get("value") == MASK:
         pending["__secret__"] = "${redacted}"  # The official CLI fails on this, and so never deploys the mask.
     return _given({"value": masked, "vars": pending})
 
