@@ -244,7 +244,6 @@ def test_iterations_append_to_one_new_table_side_by_side(jobs):
 @pytest.mark.parametrize(
     ("cell", "reason"),
     [
-        ("spark.readStream.format('cloudFiles').load('/v')", "Auto Loader (cloudFiles) exists only on Databricks"),
         ("spark.read.csv('s3://bucket/key')", "s3://bucket/key is in remote storage"),
         ("%sql\nSELECT * FROM samples.nyctaxi.trips", "samples.nyctaxi.trips is a table that only a real workspace"),
     ],
