@@ -28,7 +28,7 @@ BUNDLE = """
 """
 TASK = """
     import os, pathlib, subprocess, sys, time
-        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
     pathlib.Path({record!r} + ".tmp").write_text(f"{{os.getpid()}} {{child.pid}}")
     os.rename({record!r} + ".tmp", {record!r})
     time.sleep(600)
