@@ -20,6 +20,7 @@ class LateCheck:
         self._bundle = bundle
         self._warn = warn
         self._lock = Lock()  # A deploy takes several steps at once.
+        self._learnt: dict[str, Any] = {}  # A resource and its permissions are filled in apart, but judged as one.
         self._settled: set[tuple[str, KeyPath]] = {
             (outcome.name, path)
             for outcome in bundle.standards
@@ -30,9 +31,10 @@ class LateCheck:
     def __call__(self, resource: Resource, values: Mapping[str, Any]) -> None:
         """`values` has what each `${resources...}` came to. Raises if the resource then breaks a standard."""
         with self._lock:
+            self._learnt |= values
             scratch = copy(self._bundle)
             scratch.diagnostics, scratch.baselined = [], []
-            Enforcement(scratch).check([AsDeployed(scratch.config, values).of(resource)], of_target=False)
+            Enforcement(scratch).check([AsDeployed(scratch.config, self._learnt).of(resource)], of_target=False)
             apply_baseline(scratch)
             errors = []
             for outcome in scratch.standards:

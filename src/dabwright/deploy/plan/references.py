@@ -34,6 +34,7 @@ class PendingSettings:
         self.shape = shape
         self.learnt: dict[str, Any] = {}  # What each reference came to, by its text.
         self.check: Callable[[dict[str, Any]], None] | None = None  # Is given that after a fill, and may raise.
+        self._checked = 0  # How many of them it has seen. Some are learnt before there is a check.
         text = json.dumps(value)
         self.pending: list[KeyPath] = list(_places(value, (), resource_fields_in)) if RESOURCE_START in text else []
         for path in list(_places(value, (), lambda it: ESCAPE in it)) if ESCAPE in text else ():
@@ -53,10 +54,10 @@ class PendingSettings:
 
     def fill(self, lookup: ValueOf) -> None:
         """Put in the values that `lookup` knows."""
-        before = len(self.learnt)
         self.pending = [path for path in self.pending if not self._fill(path, lookup)]
-        if self.check and len(self.learnt) > before:
+        if self.check and len(self.learnt) > self._checked:
             self.check(self.learnt)
+            self._checked = len(self.learnt)
 
     def with_placeholders(self) -> JsonObject:
         """The official CLI reads state and plans into typed fields, where a number cannot hold a reference."""
