@@ -133,3 +133,15 @@ def test_removing_a_deployed_resource_is_a_deletion(tmp_path, workspace):
     assert dabwright(write_project(tmp_path, jobs), "deploy").ok
     plan = dabwright(write_project(tmp_path, jobs, {"remove": {"dev": ["jobs.etl"]}}), "plan", "-o", "json").ok.json
     assert plan["plan"]["resources.jobs.etl"]["action"] == "delete"
+
+
+def test_a_task_is_not_removed_by_its_position(tmp_path):
+    [error] = removing(tmp_path, ["jobs.etl.tasks[0]"], {"etl": {"tasks": [task("z"), task("a")]}}).errors
+    assert error.hint == "name it by its task_key, as in tasks[KEY]."
+
+
+def test_the_path_of_a_finding_can_be_removed(tmp_path):
+    jobs = {"etl": {"tasks": [task("z", max_retries=-5), task("a")]}}
+    [error] = validated(write_project(tmp_path, jobs)).errors
+    assert error.paths == ("resources.jobs.etl.tasks[z].max_retries",)
+    assert removing(tmp_path, list(error.paths), jobs).diagnostics == []

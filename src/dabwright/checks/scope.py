@@ -12,6 +12,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.checks import Check
 from dabwright.model.diagnostics import NOT_CHECKED, Note, Place, diagnose
 from dabwright.model.key_paths import last_key
+from dabwright.model.path_patterns import named_steps
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node, Resource
 
@@ -75,7 +76,8 @@ class Scope:
             severity, hint = NOT_CHECKED, "validate as the real deployer, logged in."
             summary = f"{self.field_of(node)} depends on who deploys"
         places = (_at_its_key(place) for place in (node, *others))
-        found = diagnose(check.id, severity, summary, *places, path=self.path_of(node), hint=hint, notes=notes)
+        path = named_steps(self.bundle.config, self.path_of(node))
+        found = diagnose(check.id, severity, summary, *places, path=path, hint=hint, notes=notes)
         self.bundle.diagnostics.append(found)
 
     def _rests_on_a_stand_in(self, *places: Place) -> bool:

@@ -11,7 +11,7 @@ from dabwright.model.checks import UNMATCHED_NAME
 from dabwright.model.diagnostics import Note, did_you_mean, failure
 from dabwright.model.dynamic_values import DYNAMIC_VALUE, names_in
 from dabwright.model.key_paths import ItemKey, format_path, parse_path
-from dabwright.model.list_keys import item_key
+from dabwright.model.list_keys import item_key, merging_lists
 from dabwright.model.origins import Layer
 from dabwright.model.path_patterns import children_at, is_pattern, named_steps, select, typed_path
 from dabwright.model.references import has_reference, resource_fields_in
@@ -87,7 +87,12 @@ def _path_of(entry: Node) -> KeyPath:
         hint = did_you_mean(str(steps[1]), types) if len(steps) > 2 else ""
         summary = f'"{entry.value}" names no resource'
         raise failure("settings", summary, entry, hint=hint or "write the type and the key, as in jobs.export.")
-    return (*steps[:2], str(steps[2]), *typed_path(entry, steps[3:], types[str(steps[1])].item, str(steps[1]))[0])
+    inside, _ = typed_path(entry, steps[3:], types[str(steps[1])].item, str(steps[1]))
+    keyed = merging_lists(str(steps[1])).get(str(inside[0])) if inside[1:] else None
+    if keyed and keyed.sorted and type(inside[1]) is int:
+        summary = f"{inside[0]} are sorted later, so a position could remove another than the one meant"
+        raise failure("settings", summary, entry, hint=f"name it by its {keyed.key}, as in {inside[0]}[KEY].")
+    return (*steps[:2], str(steps[2]), *inside)
 
 
 def _places(bundle: Bundle, entry: Node, path: KeyPath) -> list[tuple[KeyPath, Node]]:
