@@ -99,3 +99,17 @@ def test_default_permissions_that_name_an_owner_get_no_second_one(tmp_path):
 def test_an_editor_accepts_a_list_of_one_short_name(tmp_path):
     settings = {"standards": {"it": {"for": "jobs", "path": "name", "required": True, "targets": ["a"]}}}
     assert Draft7Validator(dabwright(tmp_path, "schema", "dabwright.yml").ok.json).is_valid(settings)
+
+
+@pytest.mark.parametrize(("scope", "field", "value"), [("jobs", "timeout_seconds", 0), ("tasks", "max_retries", -1)])
+def test_no_limit_is_above_any_max(tmp_path, scope, field, value):
+    etl = job()
+    (etl if scope == "jobs" else etl["tasks"][0])[field] = value
+    [error] = with_standard(tmp_path, {"for": scope, "path": field, "max": 3}, {"etl": etl}).errors
+    assert f"{value} means that there is no limit" in [note.text for note in error.notes]
+
+
+def test_an_environment_version_by_its_old_name(tmp_path):
+    jobs = {"etl": job(environments=[{"environment_key": "e", "spec": {"client": "1"}}])}
+    [error] = with_standard(tmp_path, {"path": "environments.*.spec.environment_version", "min": 3}, jobs).errors
+    assert error.summary == 'environments[e].spec.client is "1", but standard "it" requires at least 3'

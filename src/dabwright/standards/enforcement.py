@@ -30,6 +30,7 @@ from dabwright.standards.subjects import (
     descend,
     filling_order,
     is_empty,
+    means_no_limit,
     nodes_at,
     other_spellings,
 )
@@ -266,6 +267,8 @@ class Enforcement:
             node, objection = unprefixed, rule.objection(unprefixed.value)
         elif objection and _objection(rule, node, _with_local_paths(node)) is None:
             return None
+        if objection is None and rule.max is not None and means_no_limit(rule.path, node.value):
+            return Objection("max", rule.max, node.value)
         is_assumed = self._bundle.facts.assumed_user and node.set_by.kind != "standard" and comes_from_identity(node)
         if is_assumed and (keys := rule.value_limits):
             return Objection(keys[0], rule.limits[keys[0]], node.template, certain=False)

@@ -12,6 +12,7 @@ from dabwright.model.secrets import MASK, holds_secret
 from dabwright.model.tree import Node
 from dabwright.policies.places import edit_hint, enclosing_variable, nearest_written
 from dabwright.standards.definition import Standard
+from dabwright.standards.subjects import means_no_limit
 
 
 def finding(standard: Standard, touch: Touch, objection: Objection, depth: int, remarks: list[Note]) -> Diagnostic:
@@ -23,6 +24,8 @@ def finding(standard: Standard, touch: Touch, objection: Objection, depth: int, 
     name = format_path(named[-max(depth, 1) :]) or resource.key
     notes = enclosing_variable(resource.node, inside) if objection.demand != "from_variable" else []
     notes += [Note("rule set", standard.node.value[objection.demand].key_location), *remarks]
+    if objection.demand == "max" and means_no_limit(touch.path, objection.value):
+        notes.append(Note(f"{objection.value} means that there is no limit"))
     if touch.waiver:
         notes.append(Note(f"a waiver expired on {touch.waiver.until}", touch.waiver.node.location))
     if why := standard.node.text("why"):

@@ -38,6 +38,7 @@ _WITHOUT_COMPUTE = {
 # the name's.
 VALUE_FIELDS = {"default": "name", "value": "key"}
 _TAGS = ("tags", "custom_tags")
+_NO_LIMIT: dict[PathStep, int] = {"timeout_seconds": 0, "max_retries": -1, "autotermination_minutes": 0}
 _DEPTHS = {"tasks": 1, "job_clusters": 2}  # How far inside a resource the subjects of a scope lie.
 # Fields that cannot stand beside certain others.
 RIVALS: dict[str, tuple[str, ...]] = {
@@ -172,7 +173,10 @@ def nodes_at(starts: list[Node], path: KeyPath, cut_short: set[Node]) -> list[No
 
 
 def other_spellings(starts: list[Node], path: KeyPath) -> Iterator[tuple[int, KeyPath, Node]]:
-    """Each tag whose key differs from the path's only in letter case, with the position of its start."""
+    """Each tag whose key differs only in letter case, and a field by its old name, with the position of its start."""
+    if path[-1:] == ("environment_version",):
+        old = (*path[:-1], "client")
+        yield from ((index, old, node) for index, node in enumerate(nodes_at(starts, old, set())) if node)
     if len(path) > 1 and path[-2] in _TAGS and type(path[-1]) is str:
         own, folded = path[-1], path[-1].lower()
         for index, tags in enumerate(nodes_at(starts, path[:-1], set())):
@@ -180,6 +184,11 @@ def other_spellings(starts: list[Node], path: KeyPath) -> Iterator[tuple[int, Ke
                 for key in tags.value:
                     if key != own and key.lower() == folded:
                         yield index, (*path[:-1], key), tags.value[key]
+
+
+def means_no_limit(path: KeyPath, value: object) -> bool:
+    """The API reads these small numbers as "never" or "for ever", which is above any `max`."""
+    return type(value) is int and _NO_LIMIT.get(path[-1]) == value
 
 
 def before_prefix(node: Node) -> Node | None:
