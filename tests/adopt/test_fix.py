@@ -1,6 +1,7 @@
 """`fix` repairs what has one right answer, and says why it leaves the rest."""
 
 import pytest
+import yaml
 from support.bundles import write_bundle
 from support.commands import dabwright as command
 
@@ -12,6 +13,7 @@ from dabwright.policies.runtimes import oldest_supported
 TASK = "tasks: [{task_key: go, condition_task: {op: EQUAL_TO, left: a, right: a}}]"
 TEAM = "for: jobs, path: tags.team, fixed: data"
 VARIABLE = "variables: {team: {default: ops}}\n"
+TWO = "targets: {a: {}, b: {}}\n"
 OVERRIDDEN = "targets: {a: {resources: {jobs: {etl: {tags: {team: ops}}}}}, b: {}}\n"
 
 
@@ -97,7 +99,12 @@ def test_what_needs_unsafe(tmp_path, text, standard, reason, old):
     ("text", "standard", "reason"),
     [
         (job("tags: {team: ops}"), "for: jobs, path: tags.team, allow: [a, b]", "No finding has one right answer"),
-        (job("tags: {team: ops}") + "targets: {a: {}, b: {}}\n", f"{TEAM}, targets: [b]", "change in target a too"),
+        (job("timeout_seconds: 5") + TWO, "for: jobs, path: timeout_seconds, fixed: 0, targets: [b]", "no override"),
+        (
+            job("email_notifications: {on_start: [a@x.org]}") + TWO,
+            "for: jobs, path: email_notifications.on_start, fixed: [b@x.org], targets: [b]",
+            "no override",
+        ),
         (job("tags: {team: ops}"), f"{TEAM}}}, other: {{{TEAM}2", "want different values"),
         (job("timeout_seconds: 1", "timeout_second: 2"), "", "already has timeout_seconds"),
         (job("timeout_second: soon"), "", "would get a new warning"),
@@ -143,3 +150,40 @@ def test_a_baselined_finding_is_fixed_too(tmp_path):
     write_bundle(tmp_path, job("tags: {team: ops}"), {"dabwright.yml": f"standards: {{it: {{{TEAM}}}}}"})
     assert command(tmp_path, "standards", "baseline", "--offline").ok
     assert fixed(tmp_path, job("tags: {team: ops}"), standard=TEAM)[0] == job("tags: {team: data}")
+
+
+@pytest.mark.parametrize(
+    ("text", "standard", "override"),
+    [
+        (job("tags: {team: ops}"), TEAM, "{resources: {jobs: {etl: {tags: {team: data}}}}}"),
+        (job("tags: {team: &t ops}", "description: *t"), TEAM, "{resources: {jobs: {etl: {tags: {team: data}}}}}"),
+        (job("tags: {team: '${var.team}'}") + VARIABLE, TEAM, "{variables: {team: data}}"),
+        (
+            job(CLUSTER),
+            "for: jobs, path: job_clusters.*.new_cluster, fixed: {node_type_id: m, num_workers: 2}",
+            "{resources: {jobs: {etl: {job_clusters: [{job_cluster_key: c, "
+            "new_cluster: {node_type_id: m, num_workers: 2}}]}}}}",
+        ),
+    ],
+)
+def test_a_shared_line_is_overridden_in_the_target_that_breaks_it(tmp_path, text, standard, override):
+    after, shown = fixed(tmp_path, text + TWO, standard=f"{standard}, targets: [b]")
+    assert after.startswith(text) and "in target b" in shown
+    assert yaml.safe_load(after)["targets"] == {"a": {}, "b": yaml.safe_load(override)}
+    assert command(tmp_path, "validate", "--all-targets").ok
+
+
+def test_targets_that_want_different_values_each_get_theirs(tmp_path):
+    standard = f"{TEAM}, targets: [a]}}, other: {{{TEAM}2, targets: [b]"
+    targets = yaml.safe_load(fixed(tmp_path, job("tags: {team: ops}") + TWO, standard=standard)[0])["targets"]
+    assert [it["resources"]["jobs"]["etl"]["tags"]["team"] for it in targets.values()] == ["data", "data2"]
+
+
+def test_unsafe_names_what_else_changes(tmp_path):
+    text = job("tags: {team: '${var.team}'}", "description: By ${var.team}") + VARIABLE
+    assert "which also changes jobs.etl.description" in fixed(tmp_path, text, "--unsafe", standard=TEAM)[1]
+
+
+def test_a_fix_names_its_task(tmp_path):
+    standard = "for: jobs, path: tasks.*.task_key, allow: [run]"
+    assert 'set tasks[go].task_key to "run"' in fixed(tmp_path, job(), "--dry-run", standard=standard)[1]

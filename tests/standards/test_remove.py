@@ -141,7 +141,7 @@ def test_a_task_is_not_removed_by_its_position(tmp_path):
 
 
 def test_the_path_of_a_finding_can_be_removed(tmp_path):
-    jobs = {"etl": {"tasks": [task("z", max_retries=-5), task("a")]}}
+    jobs = {"etl": {"tasks": [task("z", environment_key="none"), task("a")]}}
     [error] = validated(write_project(tmp_path, jobs)).errors
-    assert error.paths == ("resources.jobs.etl.tasks[z].max_retries",)
+    assert error.paths == ("resources.jobs.etl.tasks[z].environment_key",)
     assert removing(tmp_path, list(error.paths), jobs).diagnostics == []

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from dabwright.adopt.overrides import Override, shares_line
 from dabwright.adopt.repairs import Repair, location_of, repairs_of
 from dabwright.adopt.results import Edited
 from dabwright.adopt.workbench import Trial, Workbench, blamed, written_out
@@ -14,9 +16,11 @@ from dabwright.editing.yaml_editor import InAnchor, LeftAlone
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import WRONG_TYPE
 from dabwright.model.diagnostics import ERROR, Diagnostic, Note
+from dabwright.model.key_paths import format_path
 from dabwright.model.origins import Location
+from dabwright.model.path_patterns import named_steps
 from dabwright.model.tree import KeyPath
-from dabwright.model.wording import counted
+from dabwright.model.wording import abridged, counted
 from dabwright.reports.validation import Validation, findings_of, tally
 
 _WITH_UNSAFE = "--unsafe does it"
@@ -30,6 +34,7 @@ class _Fix:
     location: Location
     unsafe: bool
     wanted: list[tuple[Bundle, Repair]] = field(default_factory=list)
+    side_effects: dict[str, None] = field(default_factory=dict)  # What --unsafe lets change with it.
 
     @property
     def repair(self) -> Repair:
@@ -37,14 +42,42 @@ class _Fix:
 
     @property
     def subject(self) -> str:
-        return self.repair.title
+        if not self.is_for_some_targets:
+            return self.repair.title
+        targets: dict[str, dict[str, None]] = {}
+        for bundle, repair in self.wanted:
+            targets.setdefault(repair.title, {})[bundle.target] = None
+        return "; ".join(f"{title} in target {', '.join(names)}" for title, names in targets.items())
+
+    @property
+    def report(self) -> Note:
+        also = f", which also changes {abridged(list(self.side_effects))}" if self.side_effects else ""
+        return Note(self.subject + also, self.location)
+
+    @cached_property
+    def is_for_some_targets(self) -> bool:
+        """Whether a standard is broken by a line that another target of the bundle needs otherwise."""
+        values = {bundle: it.value for bundle, it in self.wanted}
+        return any(
+            values.get(other) != repair.value and other.is_resolved and shares_line(bundle, repair, other)
+            for bundle, repair in self.wanted
+            if repair.finding.id.startswith("standard/")
+            for other in self.bench.bundles[bundle.root]
+            if other is not bundle
+        )
 
     def make(self, edits: FileEdits) -> None:
-        self.bench.check_own(self.repair.spot.file)
-        if any(other.value != self.repair.value for _, other in self.wanted):
+        values = {(bundle if self.is_for_some_targets else None, repr(it.value)) for bundle, it in self.wanted}
+        if len(values) > len(dict(values)):
             raise LeftAlone("standards or targets want different values of this one line")
         if not self.unsafe and (risk := next((it.risk for _, it in self.wanted if it.risk), "")):
             raise LeftAlone(f"{risk}. {_WITH_UNSAFE}")
+        if self.is_for_some_targets:
+            for override in [Override.of(bundle, repair, edits) for bundle, repair in self.wanted]:
+                self.bench.check_own(override.target.file)
+                override.make(edits)
+            return
+        self.bench.check_own(self.repair.spot.file)
         try:
             self.repair.make(edits, shared=self.unsafe)
         except InAnchor as reason:
@@ -71,7 +104,7 @@ def fix(bench: Workbench, *, unsafe: bool, dry_run: bool) -> Edited:
     outcome = f"{counted(len(kept), 'fix')}, tried on {counted(len(trials), 'target')}."
     outcome = outcome if kept else "Nothing was fixed." if fixes or stuck else "No finding has one right answer."
     outcome += f" `dabwright validate` shows what remains: {remaining}." if remaining else ""
-    done, left_alone = [Note(it.subject, it.location) for it in kept], [*edited.left_alone, *dict.fromkeys(stuck)]
+    done, left_alone = [it.report for it in kept], [*edited.left_alone, *dict.fromkeys(stuck)]
     edited = edited._replace(done=done, left_alone=left_alone, outcome=outcome)
     return edited if dry_run else written_out(edited)
 
@@ -95,7 +128,9 @@ def _judge(bench: Workbench, trial: Trial, fixes: list[_Fix]) -> dict[_Fix, str]
             continue
         for cause in causes:
             is_shared = cause.repair.spot.is_in_variable or any(target is bundle for target, _ in cause.wanted)
-            if not (is_shared and cause.unsafe):
+            if is_shared and cause.unsafe:
+                cause.side_effects[format_path(named_steps(bundle.config, path)).removeprefix("resources.")] = None
+            else:
                 advice = _WITH_UNSAFE if is_shared else "Override it in the targets that break the standard"
                 refused[cause] = f"{trial.would_change(path)} too. {advice}"
         # A key that gets its name back brings its value with it, and code may derive values from a mended one.

@@ -19,11 +19,12 @@ from dabwright.model.diagnostics import Diagnostic
 from dabwright.model.key_paths import format_path, parse_path
 from dabwright.model.origins import Location
 from dabwright.model.outcomes import StandardOutcome, Touch
+from dabwright.model.path_patterns import named_steps
 from dabwright.model.references import variable_in
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.rule import as_version, holds, spelled
 from dabwright.model.schema import type_at
-from dabwright.model.tree import KeyPath, Node
+from dabwright.model.tree import KeyPath, Node, Resource
 from dabwright.policies.runtimes import oldest_supported
 
 _LIKENESS = 0.8  # Stricter than a hint, which a person reads before acting on it.
@@ -143,8 +144,14 @@ def _standard(outcome: StandardOutcome, touch: Touch, found: Diagnostic, edits: 
         is_literal = before_interpolation(value) == value.plain()
         spot = edits.spot_of(_through_variables(part) if is_literal else part)
         variable = f", by {part.via[0].text}," if part.via and spot.is_in_variable else ""
-        title = f"set {format_path(path[3:][-2:] or path)}{variable} to {spelled(before_interpolation(value))}"
+        title = f"set {_field_name(touch.resource, path)}{variable} to {spelled(before_interpolation(value))}"
         yield Repair(found, title, spot, before_interpolation(value), (), path, risk or _recreation(path))
+
+
+def _field_name(resource: Resource, path: KeyPath) -> str:
+    """The last steps, which never start at an item without its list."""
+    steps = named_steps(resource.node, path[3:]) if path[0] == "resources" else path
+    return format_path(steps[-3:] if steps[1:] and type(steps[-2]) is not str else steps[-2:])
 
 
 def _through_variables(node: Node) -> Node:
@@ -157,7 +164,7 @@ def _through_variables(node: Node) -> Node:
 def _wrong_parts(path: KeyPath, node: Node, wanted: Node) -> Iterator[tuple[KeyPath, Node, Node]]:
     """A map may have more keys than are wanted, and they stay."""
     if type(node.value) is type(wanted.value) is dict and wanted.template is None:
-        for key in wanted.value.keys() & node.value.keys():
+        for key in filter(node.value.__contains__, wanted.value):
             yield from _wrong_parts((*path, key), node.value[key], wanted.value[key])
     elif not holds(node.plain(), wanted.plain()):
         yield path, node, wanted

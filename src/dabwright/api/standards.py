@@ -44,6 +44,7 @@ def baseline(selection: Selection, *, prune: bool = False, dry_run: bool = False
     project = selection.project
     selection = Selection(project, not project.options.target, selection.recursive or not _root_of(project))
     file = (folder := selection.start) / BASELINE_FILE
+    project.console.root = folder
     before = Counter(read_entries(file) if file.is_file() else ())
     after = Counter({it: count for it, count in before.items() if _holds_bundle(folder / it.bundle)})
     failing: list[Diagnostic] = []

@@ -12,7 +12,6 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.checks import Check
 from dabwright.model.diagnostics import NOT_CHECKED, Note, Place, diagnose
 from dabwright.model.key_paths import last_key
-from dabwright.model.path_patterns import named_steps
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node, Resource
 
@@ -70,6 +69,8 @@ class Scope:
     def report(
         self, check: Check, summary: str, node: Node, *others: Place, hint: str, notes: Iterable[Note] = ()
     ) -> None:
+        from dabwright.model.path_patterns import named_steps
+
         if not (severity := self.bundle.severity_of(check)):
             return
         if self._rests_on_a_stand_in(node, *others):

@@ -58,6 +58,7 @@ class YamlEditor:
         self._deleted: set[YamlSpan] = set()
         self._new_keys: dict[YamlSpan, dict[str, Any]] = {}
         self._new_items: dict[YamlSpan, dict[int, list[Any]]] = {}  # By the position of the item that they precede.
+        self._keyed_items: dict[KeyPath, dict[str, Any]] = {}  # New ones, by their list's path and their key.
         self._touched: set[YamlSpan] = set()
 
     # Finding.
@@ -105,11 +106,7 @@ class YamlEditor:
             return
         self._check(span, shared)
         if rest:
-            added = self._new_keys.setdefault(span, {})
-            for step in rest[:-1]:
-                added[str(step)] = dict(added.get(str(step)) or {})
-                added = added[str(step)]
-            added[str(rest[-1])] = value
+            _put(self._new_keys.setdefault(span, {}), rest, value)
         elif span.kind == "map" and isinstance(value, dict) and value and "<<" not in span.by_step:
             for key in span.by_step.keys() - value.keys():
                 self.delete((*path, key), shared=shared)
@@ -145,6 +142,18 @@ class YamlEditor:
             self.set(path, [*(pending or ()), value], shared=shared)
         else:
             raise self._missing(span, (0,))
+
+    def set_in_item(self, path: KeyPath, field: str, key: str, inside: KeyPath, value: Any) -> None:
+        """In the item of a list whose `field` is `key`. The item and the list are created if need be."""
+        span, rest = self._nearest(path)
+        for index, item in enumerate(() if rest else span.children):
+            if value_at(item.plain(), (field,)) == key:
+                self.set((*path, index, *inside), value)
+                return
+        if (*path, key) not in self._keyed_items:
+            self.append(path, new := {field: key})
+            self._keyed_items[*path, key] = new
+        _put(self._keyed_items[*path, key], inside, value)
 
     def delete(self, path: KeyPath, *, prune: int = 0, shared: bool = False) -> None:
         """Up to `prune` maps or lists above it go too, if nothing is left in them."""
@@ -344,6 +353,13 @@ class YamlEditor:
             lead = "" if span.content_start < span.end else " " if span.head_end >= 0 else ": "
             start = span.content_start if span.anchor and not span.is_block else span.start
             yield TextEdit(start, span.end, lead + text)
+
+
+def _put(data: dict[str, Any], path: KeyPath, value: Any) -> None:
+    for step in map(str, path[:-1]):
+        data[step] = dict(data.get(step) or {})  # It may be a caller's value.
+        data = data[step]
+    data[str(path[-1])] = value
 
 
 def _check_anchors_unused(span: YamlSpan) -> None:
