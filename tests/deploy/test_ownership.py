@@ -211,14 +211,25 @@ def test_a_new_root_path_stops_until_the_deployment_is_moved(shop, tmp_path, wor
     assert "had prevent_destroy" in clone("deploy").stderr
 
 
-def test_after_a_move_nothing_needs_the_old_folder(shop, workspace):
+def test_moves_keep_every_id_until_the_old_folder_is_deleted(shop, workspace):
     shop.resources = {kind: {kind: MARKED[kind]} for kind in ("jobs", "pipelines", "dashboards", "alerts")}
     assert shop("deploy").ok
     ids = shop.ids()
     assert at(shop, TEAM)("deployment", "move", "--from", ROOT).ok
-    assert "recreate dashboards.dashboards" in shop("deploy").stderr
-    assert shop("deploy", "--auto-approve").ok
+    assert shop("deploy").ok
+    assert at(shop, f"{TEAM}2")("deployment", "move", "--from", TEAM).ok
+    for kind in ("dashboards", "alerts"):
+        shop.resources[kind][kind] = {**MARKED[kind], "display_name": "renamed"}
+    assert shop("deploy").ok
+    assert (shop.actions(), shop.ids()) == ({}, ids)
+
+    workspace.files.delete(f"{TEAM}2/state", recursive=True)
+    shutil.rmtree(shop.root / ".databricks")
+    assert shop("deploy").ok
+    assert (shop.actions(), shop.ids()) == ({}, ids)
+
     workspace.files.delete(ROOT, recursive=True)
+    assert shop("deploy", "--auto-approve").ok
     assert (shop.actions(), {key for key, id in shop.ids().items() if ids[key] == id}) == ({}, {"jobs", "pipelines"})
 
 
@@ -248,6 +259,28 @@ def test_a_new_root_path_is_not_silent_for_what_has_no_mark(shop, tmp_path):
     assert f"stays deployed at {TEAM}" in at(clone, f"{TEAM}2")("plan").ok.stderr
 
 
+@pytest.mark.parametrize("kind", ["clusters", "sql_warehouses", "instance_pools"])
+def test_a_namesake_with_no_mark_is_a_warning_from_any_root(kind, shop, tmp_path):
+    shop.resources = {kind: {"it": SAMPLES[kind].config}}
+    assert at(shop, TEAM)("deploy").ok
+    warning = at(shop.clone(tmp_path / "clone"), f"{TEAM}2")("plan").ok.stderr
+    assert f"bind {kind}.it {shop.ids()['it']}`" in warning
+
+
+@pytest.mark.parametrize("schedule", [SCHEDULE, {}])
+def test_a_job_that_is_renamed_after_a_lost_state_is_not_doubled_in_silence(schedule, shop, workspace):
+    shop.resources["jobs"]["etl"].update(schedule)
+    assert shop("deploy").ok
+    [id] = job_ids(workspace)
+    lose_state(shop, workspace)
+    shop.resources["jobs"]["etl"]["name"] = "renamed"
+    planned = shop("plan")
+    assert (planned.status, f"deployment bind KEY {id}`" in planned.stderr) == (bool(schedule), True)
+    assert shop("deployment", "bind", "etl", id, "--auto-approve").ok
+    assert "Warning" not in shop("deploy").ok.stderr
+    assert job_ids(workspace) == [id]
+
+
 def test_a_paused_copy_stays_apart_with_a_warning(shop, tmp_path, workspace):
     shop.resources["jobs"]["etl"].update(SCHEDULE)
     assert shop("deploy").ok
@@ -259,6 +292,14 @@ def test_a_paused_copy_stays_apart_with_a_warning(shop, tmp_path, workspace):
 
 
 # Nothing of another's is lost.
+
+
+def test_sync_overwrites_no_file_of_another_bundle(shop, tmp_path, workspace):
+    assert at(shop, TEAM)("deploy").ok
+    other = at(other_bundle(tmp_path), TEAM)
+    write_files(other.root, {"app/app.py": "print(2)\n"})
+    assert "[foreign-state]" in other("sync").stderr
+    assert workspace.files.read(f"{TEAM}/files/app/app.py") == b"print(1)\n"
 
 
 def test_a_job_that_another_bundle_took_over_is_neither_overwritten_nor_deleted(shop, tmp_path, workspace):
@@ -358,6 +399,22 @@ def test_a_notebook_stays_until_its_job_has_moved(command, shop, workspace):
     workspace.heal()
     assert shop("deploy").ok
     assert notebooks() == ["load"]
+    workspace.requests.clear()
+    assert shop("deploy").ok
+    assert changes_made(workspace) == []
+
+
+@pytest.mark.parametrize("command", [["sync"], ["deploy", "--select", "etl"], ["deploy"]])
+def test_a_started_app_gets_the_files_that_went_up_without_it(command, shop, workspace):
+    shop.resources["apps"] = {"it": {**SAMPLES["apps"].config, "lifecycle": {"started": True}}}
+    assert shop("deploy").ok
+    write_files(shop.root, {"app/app.py": "print(2)\n"})
+    workspace.fail("POST */deployments", 400)
+    shop(*command)
+    workspace.heal()
+    assert workspace.files.read(f"{ROOT}/files/app/app.py") == b"print(2)\n"
+    assert shop.actions() == {"apps.it": "update"}
+    assert shop("deploy").ok
     workspace.requests.clear()
     assert shop("deploy").ok
     assert changes_made(workspace) == []

@@ -54,7 +54,7 @@ def sync_files(
         raise DabwrightError(*errors)
     if plan.restored:
         console.say(f"Edited or deleted in the workspace, and to be put back: {abridged(plan.restored)}")
-    if plan.delete and (kept := plan.keep(deployed())):
+    if (plan.upload or plan.delete) and (kept := plan.keep(deployed())):
         console.say(f"Keeping what deployed resources still name: {abridged(kept, 5)}")
     events.planned(plan)
     if not dry_run:

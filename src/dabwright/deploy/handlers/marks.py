@@ -31,6 +31,7 @@ class Neighbour(NamedTuple):
 
     owner: Owner | None
     holds: frozenset[Identity]
+    moved_to: str = ""  # A root.
 
 
 class Marks:
@@ -53,8 +54,24 @@ class Marks:
         if is_within(folder, self._resources) and not is_common(self._resources):
             return self.own
         if (default := re.fullmatch(r"(.+)/resources(/.*)?", folder)) and self.neighbour(f"{default[1]}/state").owner:
-            return f"{default[1]}/state"
+            return self.own if self._was_moved_here(default[1]) else f"{default[1]}/state"
         return self.own if is_within(folder, self._root) and not is_common(self._root) else ""
+
+    def is_earlier_place(self, folder: str, wanted: str) -> bool:
+        """Whether a folder is the `wanted` one as it was before `deployment move`."""
+        below = mounted(wanted).removeprefix(self._root)
+        if folder == mounted(wanted) or not (is_within(mounted(wanted), self._root) and folder.endswith(below)):
+            return False
+        return self._was_moved_here(folder.removesuffix(below))
+
+    def _was_moved_here(self, root: str) -> bool:
+        state = self.own.removeprefix(self._root) if is_within(self.own, self._root) else "/state"
+        seen = set()
+        while root not in seen and (moved_to := self.neighbour(f"{root}{state}").moved_to):
+            seen.add(root)
+            if (root := mounted(moved_to)) == self._root:
+                return True
+        return False
 
     def neighbour(self, folder: str) -> Neighbour:
         if folder not in self._neighbours:
@@ -64,13 +81,15 @@ class Marks:
     def _read(self, folder: str) -> Neighbour:
         default = re.fullmatch(_DEFAULT_STATE_FOLDER, folder)
         owner, holds = Owner(default[1], default[2]) if default else None, frozenset[Identity]()
+        moved_to = ""
         paths = [f"{folder}/{name}" for name in (METADATA_FILE, LEDGER_FILE, STATE_FILE)]
         with suppress(PermissionDenied, Damaged):
             metadata, ledger, state = self._client.map(WorkspaceFiles(self._client).read, paths)
-            owner = Ledger.parse(ledger, paths[1]).owner or LastSuccess.parse(metadata).owner or owner
+            records = Ledger.parse(ledger, paths[1])
+            owner, moved_to = records.owner or LastSuccess.parse(metadata).owner or owner, records.moved_to
             entries = parse_state(state, paths[2]).entries if state else {}
             holds = frozenset((key.type, it.id) for key, it in entries.items() if not key.part)
-        return Neighbour(owner, holds)
+        return Neighbour(owner, holds, moved_to)
 
 
 def can_be_marked(handler: Handler) -> bool:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from dabwright.deploy.deployment import Deployment
-from dabwright.deploy.handlers.base import Found
-from dabwright.deploy.handlers.marks import can_be_marked, root_of
+from dabwright.deploy.handlers.base import Found, Handler
+from dabwright.deploy.handlers.marks import can_be_marked, folder_of, root_of
 from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.state.format import Key, StateEntry
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, Note, diagnose
@@ -32,10 +32,11 @@ class Ownership:
 
     def take_back(self, steps: Iterable[Step]) -> None:
         """Give each step that would create a resource the one that has its name and our mark, if there is one."""
+        steps = list(steps)
         names = {
             step.key: self._handlers[step.key].name(step.wanted.settings.value)
             for step in steps
-            if step.wanted and step.remote is None and self._is_markable(step.key)
+            if step.wanted and step.remote is None and self._can_have_twins(step.key)
         }
         self._holders |= {(it.key.type, it.adopted.id): it.key for it in self._plan.steps.values() if it.adopted}
         self._look_up(names)
@@ -55,6 +56,8 @@ class Ownership:
                 for it in free:
                     if (mark := self._marks.of_found(handler, it)) != self._marks.own:
                         self._twins[mark].append((step, it))
+        for step in steps:
+            self._leave_in_place(step)
 
     def add_lost(self) -> None:
         """For `destroy`: delete also what is configured and has our mark, though the state has lost it."""
@@ -81,11 +84,49 @@ class Ownership:
             self._judge_twins(mark, twins)
         if not self._store.is_in_workspace and any(it.action == "create" for it in self._plan.steps.values()):
             self._plan.warnings += self._earlier_roots()
+            if not self._errors:
+                self._judge_strays()
         if self._errors:
             raise DabwrightError(*self._errors)
 
     def _is_markable(self, key: Key) -> bool:
         return not key.part and key in self._handlers and can_be_marked(self._handlers[key])
+
+    def _can_have_twins(self, key: Key) -> bool:
+        """Where the name is the id, the workspace itself refuses a second."""
+        if key.part or key not in self._handlers:
+            return False
+        handler = self._handlers[key]
+        return can_be_marked(handler) or bool(handler.api.listing and not handler.id_fields)
+
+    def _leave_in_place(self, step: Step) -> None:
+        """The API cannot move a dashboard or an alert, so one that `deployment move` carried over keeps its folder."""
+        if step.wanted and step.remote and self._is_markable(step.key):
+            handler, settings = self._handlers[step.key], step.wanted.settings.value
+            folder = folder_of(handler.describe("", step.remote))
+            if "parent_path" in settings and self._marks.is_earlier_place(folder, handler.home(settings)):
+                settings["parent_path"] = folder
+
+    def _judge_strays(self) -> None:
+        """After a lost state, a job that was also renamed or removed is found only by its mark."""
+        jobs, bundle = Key("jobs", ""), self._deployment.bundle
+        new = [it for key, it in self._plan.steps.items() if key._replace(name="") == jobs and it.action == "create"]
+        # Listing every job is slow in a large workspace, so it takes a sign of an earlier deploy.
+        if not (new and self._store.files.status(bundle.workspace_path("file_path"))):
+            return
+        handler, known = self._handlers[jobs], self._holders.keys() | self._store.ledger.unbound
+        listed = ((str(it[handler.api.id_field]), handler.unwrapped(it)) for it in handler.listing())
+        ids = [id for id, it in listed if self._marks.of(handler, it) == self._marks.own and ("jobs", id) not in known]
+        self._deployment.remotes.read_singly([(jobs, id) for id in ids])
+        is_live = any(step.wanted and _runs_by_itself(step.wanted.settings.value) for step in new)
+        for id in ids:
+            if remote := self._deployment.remotes[jobs, id]:
+                summary = f'the job "{handler.name(remote)}" ({id}) is this deployment\'s, and the state has lost it'
+                hint = f"if it was renamed, run `dabwright deployment bind KEY {id}`. Otherwise delete or pause it."
+                if is_live and _runs_by_itself(remote):
+                    self._errors.append(diagnose("second-copy", ERROR, summary, hint=hint))
+                else:
+                    self._plan.warnings.append(diagnose("namesake", WARNING, summary, hint=hint))
 
     def _look_up(self, names: dict[Key, str]) -> None:
         self._deployment.namesakes.look_up((key.type, name) for key, name in names.items())
@@ -145,7 +186,7 @@ class Ownership:
 
     def _judge_twins(self, mark: str, twins: _Twins) -> None:
         if not mark:
-            self._plan.warnings += (_hand_made(step, found) for step, found in twins)
+            self._plan.warnings += (_unmarked(step, found, self._handlers[step.key]) for step, found in twins)
             return
         owner, there, here = self._marks.neighbour(mark).owner, root_of(mark), root_of(self._marks.own)
         is_ours = owner == self._store.owner or (not owner and mark == self._store.local.last_folder())
@@ -193,9 +234,9 @@ def _notes(twins: _Twins) -> list[Note]:
     return notes + [Note(f"and {len(twins) - 10} more")] * (len(twins) > 10)
 
 
-def _hand_made(step: Step, found: Found) -> Diagnostic:
-    creator = found.creator or "an unknown user"
-    summary = f'{step.key} will be created beside "{found.name}" ({found.id}), which {creator} made outside any bundle'
+def _unmarked(step: Step, found: Found, handler: Handler) -> Diagnostic:
+    summary = f'{step.key} will be created beside "{found.name}" ({found.id})'
+    summary += f", which {found.creator or 'an unknown user'} made" + " outside any bundle" * bool(handler.api.mark)
     hint = f"to manage that one instead, run `dabwright deployment bind {step.key} {found.id}`."
     return diagnose("namesake", WARNING, summary, step.wanted and step.wanted.node.key_location, hint=hint)
 

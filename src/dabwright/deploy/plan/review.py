@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.handlers.marks import is_within
 from dabwright.deploy.plan.actions import Plan, Step
 from dabwright.deploy.state.format import EMBEDDED_LIST
+from dabwright.deploy.state.ledger import AppCode
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.identity import PRINCIPAL_FIELDS
@@ -46,14 +49,32 @@ def complete_plan(deployment: Deployment, plan: Plan, uploads: UploadPlan) -> No
     plan.lost_folder_access = uploads.folders.lost_access
     plan.waivers = Validation.of(deployment.bundle).waived
     for step in plan.steps.values():
-        if step.action == "skip" and (folder := _running_source(step)) and uploads.files.changes_below(folder):
-            step.action, step.note = "update", "its code changed"
+        if step.wanted and (folder := _running_source(step)):
+            _follow_code(deployment, step, step.wanted.settings.value["name"], folder, uploads)
     lists = {key: (step, id) for key, step in plan.steps.items() if (id := _replaced_list(step, plan))}
     # A list that the bundle sets for the first time has no entry in the state, so planning did not read it.
     deployment.remotes.read((key, id) for key, (_, id) in lists.items())
     for key, (step, id) in lists.items():
         if step.wanted and (held := deployment.remotes[key, id]):
             step.lost_access = lost_access(_rights(held), _rights(step.wanted.settings.value))
+
+
+def _follow_code(deployment: Deployment, step: Step, name: str, folder: str, uploads: UploadPlan) -> None:
+    """The files may have gone up before: by `sync`, with `--select`, or in a deploy that then stopped."""
+    root, code = deployment.bundle.workspace_path("file_path").rstrip("/"), deployment.store.ledger.code
+    files = [
+        (path, it.digest)
+        for path, it in uploads.contents.files.items()
+        if is_within(f"{root}/{path}", folder.rstrip("/"))
+    ]
+    digest = hashlib.sha256(ascii(sorted(files)).encode()).hexdigest()
+    active = str((step.remote or {}).get("active_deployment", {}).get("deployment_id", ""))
+    last = code.get(name, AppCode(digest, ""))
+    is_outdated = last.digest != digest or bool(active and active == last.outdated)
+    is_outdated = is_outdated or uploads.files.changes_below(folder)
+    if is_outdated and step.action == "skip":
+        step.action, step.note = "update", "its code changed"
+    code[name] = AppCode(digest, active if is_outdated else last.outdated)  # Only a deploy saves it.
 
 
 def _running_source(step: Step) -> str:

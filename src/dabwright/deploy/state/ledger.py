@@ -49,6 +49,13 @@ class LastSuccess(NamedTuple):
         return LastSuccess()
 
 
+class AppCode(NamedTuple):
+    """The files that the last deploy meant a started app to run."""
+
+    digest: str
+    outdated: str  # The app's own deployment that ran other files then, or "". While it is active, they have not come.
+
+
 @dataclass
 class Ledger:
     owner: Owner | None = None
@@ -59,6 +66,7 @@ class Ledger:
     unbound: set[Identity] = field(default_factory=set)  # Never to be taken back.
     bound: set[Identity] = field(default_factory=set)  # Taken over by hand, and still with another deployment's mark.
     sources: dict[Key, str] = field(default_factory=dict)  # The included file that defined each.
+    code: dict[str, AppCode] = field(default_factory=dict)  # By the app's name.
 
     @staticmethod
     def parse(content: bytes | None, source: str) -> Ledger:
@@ -75,6 +83,7 @@ class Ledger:
                 {(it["type"], it["id"]) for it in stored["unbound"]},
                 {(it["type"], it["id"]) for it in stored.get("bound", ())},
                 {Key.parse(key): file for file, keys in stored.get("sources", {}).items() for key in keys},
+                {name: AppCode(**it) for name, it in stored.get("code", {}).items()},
             )
 
     def encode(self) -> bytes:
@@ -93,6 +102,7 @@ class Ledger:
             "inherited": sorted(key.stored for key in self.inherited),
             "bound": [{"type": type_name, "id": id} for type_name, id in sorted(self.bound)],
             "sources": sources,
+            "code": {name: it._asdict() for name, it in sorted(self.code.items())},
         }
         return _FORMAT.encode(always | {name: value for name, value in optional.items() if value}, readable=True)
 
@@ -114,3 +124,4 @@ class Ledger:
         self.shared &= entries.keys()
         self.bound &= holders.keys()
         self.sources = {key: file for key, file in self.sources.items() if key in entries}
+        self.code = {name: it for name, it in self.code.items() if ("apps", name) in holders}
