@@ -1,11 +1,14 @@
 """A secret of each kind, on each side, is looked for in all that any command prints or stores."""
 
 import json
+import re
 
 import pytest
 from support.checkouts import OFFICIAL_CLI, STATE, actions_in, job, pipeline, remote_state
 from support.commands import dabwright, write_files
 from support.resource_samples import SAMPLES
+
+from dabwright.local.server.routing import Reply
 
 TOKEN = "dapi" + "5eed0123456789ab" * 2
 QUICK = ("--ignore", "preflight")
@@ -27,6 +30,21 @@ def cluster(side):
             "SAS": f"https://shop.example.com/c?sv=2024&sig={side}planted4%3D",
             "PEM": f"-----BEGIN PRIVATE {'KEY'}-----\n{side}planted5MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcw\n",
             "HEADER": f"Bearer {side}-planted-6-0123456789",
+            "DB_PASSWORD_PROD": f"{side}-planted-a",
+            "API_KEY_2": f"{side}-planted-b",
+            "dbPwd": f"{side}-planted-c",
+            "clientSecretValue": f"{side}-planted-d",
+            "BASIC": f"Basic {side}planted0123456789==",
+            "HOOK": "https://hooks.slack.com" + f"/services/T0/B0/{side}planted0123456789abcdef",
+            "AZURE": "abc8Q" + f"~{side}planted".ljust(35, "x"),
+            "OPTIONS": f"{{'user': 'shop', 'password': '{side} planted e'}}",
+            "JAAS": f'Login required username="shop" password="{side} planted f";',
+            "ORACLE": f"jdbc:oracle:thin:shop/{side}-planted-g@db.example.com:1521/shop",
+            "ODBC": f"Server=db.example.com;PWD={{{side};planted-h}}",
+            "MAIL": f"postgres://me@example.com:{side}-planted-i@db.example.com/shop",
+            "DOLLAR": f"postgres://shop:$1{side}-planted-j@db.example.com/shop",
+            "ESCAPED": f"postgres://shop:%24{side}-planted-k@db.example.com/shop",
+            "GIT": f"https://{side}planted{'0123456789' * 3}@example.com/shop.git",
         },
     }
 
@@ -100,6 +118,50 @@ def test_no_output_or_state_has_a_planted_secret(shop, workspace, monkeypatch):
     stored += [seen.body.decode() for seen in workspace.seen(f"POST *{STATE}/*")]
     for where, text in [*rounds[0].items(), *rounds[1].items(), *enumerate(stored)]:
         assert [line for line in text.splitlines() if "planted" in line or TOKEN[4:] in line] == [], where
+
+
+def test_nor_has_the_output_of_any_other_command(shop, workspace, tmp_path):
+    standard = {"for": "tasks", "path": "new_cluster.spark_env_vars.*", "match": "none"}
+    shop.resources = {"jobs": {"etl": {"name": "etl", **settings("ours")}}}
+    theirs = str(workspace.client.post("/api/2.2/jobs/create", {"name": "old", **settings("theirs")})["job_id"])
+    shown = {}
+
+    def show(*command, status=0):
+        result = shop(*command, "--debug", *QUICK)
+        assert result.status == status, result.stderr
+        shown[command] = result.stdout + result.stderr
+
+    show("deployment", "bind", "etl", theirs, status=1)
+    show("deployment", "bind", "etl", theirs, "--auto-approve")
+    stored = [json.dumps(remote_state(workspace))]
+    for form in ("text", "json"):
+        show("sync", "--full", "-o", form)
+    write_files(shop.root, {"dabwright.yml": json.dumps({"version": 1, "standards": {"plain": standard}})})
+    for form in ("text", "json", "markdown", "sarif", "github"):
+        show("validate", "-o", form, status=1)
+    for form in ("text", "json"):
+        show("standards", "audit", "-o", form, status=1)
+    (shop.root / "dabwright.yml").unlink()
+    show("render", "--out", str(tmp_path / "rendered"))
+    show("deploy")
+    show("run", "etl", "--no-wait", "--params", "db_password=given-planted-1")
+    refusal = {"error_code": "INVALID_PARAMETER_VALUE", "message": f"Bad: {json.dumps(settings('ours'))}"}
+    for command in (("run", "etl"), ("destroy", "--auto-approve")):
+        workspace.fail("POST /api/2.2/jobs/*", Reply.json(refusal, 400))
+        show(*command, status=1)
+        assert "Bad: " in shown[command]
+    show("generate", "job", "--existing-job-id", theirs, "--key", "copy")
+    stored.append((shop.root / "resources/copy.job.yml").read_text())
+    show("destroy", "--auto-approve", "-o", "json")
+
+    assert "DB_PASSWORD" in shown["deployment", "bind", "etl", theirs]
+    assert "DB_PASSWORD" in shown["standards", "audit", "-o", "text"]
+    leaks = [
+        (where, found)
+        for where, text in [*shown.items(), *enumerate(stored)]
+        for found in re.findall(f".{{0,30}}(?:planted|{TOKEN[4:]}).{{0,5}}", text)
+    ]
+    assert leaks == []
 
 
 @pytest.mark.parametrize("is_used", [False, True])
@@ -185,5 +247,7 @@ def test_the_excerpt_of_a_broken_file_has_no_secret(tmp_path):
 
 def test_the_name_of_a_secret_or_a_credential_is_no_secret(shop):
     tags = {"secret_key": "db-password", "storage_credential": "lake_reader", "private_key": "/Volumes/a/b/c/k.pem"}
+    tags |= {"pass_2": "cleanup", "secretScope": "shop-logins", "note": "Basic transformations", "tokenUrl": "a.b/cdef"}
+    tags |= {"shell": "pg://shop:$DB_PASS1@db/x", "format": "a=b;pwd={password};token=%s", "lake": "abfss://a@b.net/c"}
     shop.resources["jobs"]["etl"]["tags"] = tags
     assert shop("validate", "-o", "json").ok.json["resources"]["jobs"]["etl"]["tags"] == tags

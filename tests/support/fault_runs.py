@@ -189,6 +189,7 @@ class _History:
                     self.call(self.shop, "bind", f"{kind}.{key}", ids[kind, key], auto_approve=True)
         self.troubled_deploy(self.shop, trouble)
         self.deploy(self.shop)
+        assert {(it.type, it.key): it.id for it in self.call(self.shop, "summary")} == ids, self.troubles
 
     def return_of_a_colleague(self):
         """Their files and their copy of the state are both out of date by then."""

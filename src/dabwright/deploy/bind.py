@@ -111,8 +111,8 @@ def move(
     keys = [key for key in new.store.entries if not key.part]
     console.say(f"Moved {counted(len(keys), 'resource')} from {root_of(folder)} to {root_of(new.marks.own)}.")
     console.say(f"Run `dabwright deploy`. Until then they use the files in {root_of(folder)}, which stay there.")
-    if any(key in new.handlers and new.handlers[key].type.folder_field for key in keys):
-        console.say("A dashboard, alert or experiment may lie in that folder too: see `dabwright plan` first.")
+    if any(key in new.handlers and new.handlers[key].type.folder_field == "parent_path" for key in keys):
+        console.say("Keep that folder while a dashboard, Genie space or alert lies in it: the API cannot move them.")
 
 
 def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_lock: bool = False) -> None:

@@ -21,6 +21,7 @@ _LAST_WORDS = ("token", "secret", "password", "passwd", "passphrase", "apikey", 
 _LAST_PARTS = ("_pat", "_pwd", "_pass", "_sas", "connection_string", "secret_value", "token_value", WRITE_ONLY)
 _KEYS = ("api", "access", "private", "secret", "account", "storage", "encryption", "analytics_primary")
 _ENDINGS = (*_LAST_WORDS, *_LAST_PARTS, *(f"{kind}{joint}key" for kind in _KEYS for joint in ("_", "")))
+_WHICH_ONE = r"(?<=word|cret|oken|_key)(_?\d++|_(dev|test|qa|uat|stg|staging|prd|prod|production|old|new|b64|base64))+$"
 _NAMES_OF_THINGS = ("_storage_credential", "_service_credential", "_servicecredential", "_idempotency_token")
 # Storage settings carry the telling word in the middle, as in fs.azure.account.key.ACCOUNT.dfs.core.windows.net.
 _STORAGE_SECRET = r"(?i)(^|\.)fs\.(.*\.)?(key|secret|token|password|sas|credential)(\.(?!provider)|$)"
@@ -28,23 +29,49 @@ _HARMLESS = r"(?is)true|false|none|null|unset|default|\d{1,5}|\{\{[^{}]*\}\}|(or
 _FOLDERS = ("/Workspace/", "/Volumes/", "/dbfs/", "dbfs:/")
 
 _TOKEN_STARTS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "eyJ", "sk-")
-_ISSUED_SIGNS = ("dapi", "dose", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "pypi-AgE", "xox", "PRIVATE KEY-")
+_ISSUED_SIGNS = (
+    "dapi",
+    "dose",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "pypi-AgE",
+    "xox",
+    "PRIVATE KEY-",
+    "Q~",
+)
 _ISSUED = (
     r"(?<![A-Za-z0-9])(?:(?:dapi|dose)[0-9a-f]{32}(?:-\d)?|gh[pos]_\w{36}|github_pat_\w{60,}|glpat-[\w-]{20,}"
-    r"|pypi-AgE[\w-]{50,}|xox[bp]-\d[\w-]{20,})|(?<=PRIVATE KEY-----)[\sA-Za-z0-9+/=\\:,]{40,}+"
+    r"|pypi-AgE[\w-]{50,}|xox[bp]-\d[\w-]{20,}|[\w~.-]{3}\dQ~[\w~.-]{31,34})"
+    r"|(?<=PRIVATE KEY-----)[\sA-Za-z0-9+/=\\:,]{40,}+"
 )
-_NOT_A_VALUE = r"(?![{$<*\[\\%])"  # A reference, a placeholder or a mask.
+# A reference, a placeholder or a mask. A password may start with a dollar sign, or with an escape of a URL.
+_NOT_A_VALUE = r"(?![{<*\[\\]|\$(?-i:[{(]|[A-Z\d_]+\b|[A-Za-z_]+\b)|%(?![2-7][\dA-Fa-f]))"
 _WORDS = ("password", "passwd", "pwd", "sig", "signature", "key", "token", "secret")
 _WORD = r"(?:password|passwd|pwd|(?<![a-z])sig|signature|(?:account|access|api)[_-]?key|token|secret)"
-_LOGIN = rf"""://[^\s/:@"']{{0,99}}:{_NOT_A_VALUE}([^\s/"'`]+)@"""
+_LOGIN = rf"""://[^\s/:"']{{0,99}}:{_NOT_A_VALUE}([^\s/"'`]+)@"""
 _IN_ADDRESS = rf"""(?i)[;?&] ?[\w-]{{0,30}}?{_WORD}={_NOT_A_VALUE}([^\s;&"'`]+)"""
+# Each with a text that it cannot match without.
+_OTHER_FORMS = (
+    ("@", r"https://([A-Za-z0-9]{32,})@"),
+    ("jdbc:oracle:", rf"jdbc:oracle:\w+:\w+/{_NOT_A_VALUE}([^\s@]+)@"),
+    ("={", r"(?i); ?(?:pwd|password)=\{(?=[^{}]*[\d;!@#%^&*])([^{}]+)\}"),
+    ("Basic ", r"\bBasic (?=[A-Za-z+/]*[\d=])([A-Za-z\d+/]{16,}=*)"),
+    ("hooks.slack.com", r"hooks\.slack\.com/services/\w+/\w+/(\w{20,})"),
+    ("webhook.office.com", r"webhook\.office\.com/webhookb2/([\w@/-]{40,})"),
+    ("code=", r"[?&]code=([\w%=-]{30,})"),
+)
+_QUOTED_SETTING = r"""(?<![\w.-])([\w.-]++)(?:["'] ?: ?|=)(?:"([^"]+)"|'([^']+)')"""
 # A setting's value is no code, so more counts there than in a log.
 _IN_SETTING = rf"""(?i)(?:{_WORD}=|--[\w-]{{0,30}}?{_WORD} (?!-)|\bbearer )["']?{_NOT_A_VALUE}([^\s;&"']+)"""
 
 
 @lru_cache(maxsize=4096)
 def names_secret(name: str) -> bool:
-    words = f"_{name}".lower().replace("-", "_").replace(".", "_")
+    words = f"_{name}".replace("-", "_").replace(".", "_")
+    words = re.sub(_WHICH_ONE, "", re.sub(r"(?<=[a-z])(?=[A-Z])(?!Word|Phrase)", "_", words).lower())
     if words.endswith(_ENDINGS):
         return name != "PWD" and not words.endswith(_NAMES_OF_THINGS)
     return "fs." in name and re.search(_STORAGE_SECRET, name) is not None
@@ -68,10 +95,13 @@ def secret_parts(name: str, value: str) -> list[str]:
     if ("=" in value or "--" in value) and any(word in lower for word in _WORDS):
         found = re.findall(_IN_SETTING, re.sub("(?i)bearer ", "", value))
         parts += (part for part in found if not re.fullmatch(_HARMLESS, part))
+    if ("'" in value or '"' in value) and any(word in lower for word in _WORDS):
+        quoted = ((key, double or single) for key, double, single in re.findall(_QUOTED_SETTING, value))
+        parts += (text for key, text in quoted if re.match(_NOT_A_VALUE, text) and secret_parts(key, text) == [text])
     if value[0] in "{[":  # A policy's definition, or a loop's inputs.
         with suppress(ValueError, RecursionError):
             parts += secrets_among(json.loads(value))
-    return parts
+    return list(dict.fromkeys(parts))
 
 
 def plain_secrets(text: str) -> list[str]:
@@ -81,6 +111,9 @@ def plain_secrets(text: str) -> list[str]:
         found += re.findall(_LOGIN, text)
     if "=" in text and (";" in text or "?" in text or "&" in text):
         found += (part for part in re.findall(_IN_ADDRESS, text) if not re.fullmatch(_HARMLESS, part))
+    for sign, form in _OTHER_FORMS:
+        if sign in text:
+            found += re.findall(form, text)
     return found
 
 
