@@ -43,6 +43,20 @@ def test_uploads_files_and_notebooks_then_nothing(tmp_path, workspace):
     assert len(sync(root, workspace, "--full")) == 4
 
 
+def test_a_sync_changes_no_file_under_another_deploy(tmp_path, workspace):
+    root = write_bundle(tmp_path, QUIET, {"a.py": "1"})
+    sync(root, workspace)
+    lock = {"ID": "theirs", "User": "ann@example.com", "AcquisitionTime": "2026-01-01T00:00:00Z"}
+    workspace.files.write(f"{STATE}/deploy.lock", json.dumps(lock).encode())
+    assert sync(root, workspace) == []
+    write_files(root, {"a.py": "22"})
+    assert sync(root, workspace, "--dry-run") == []
+    assert "[lock-held]" in dabwright(root, "sync").stderr
+    assert remote_files(workspace) == {"a.py": b"1"}
+    assert sync(root, workspace, "--force-lock") == ["a.py"]
+    assert workspace.files.status(f"{STATE}/deploy.lock") is None
+
+
 def test_a_fresh_clone_uploads_only_changed_content(tmp_path, workspace):
     files = {"a.py": "1", "b.py": "2", "old/deep/c.py": "3"}
     sync(write_bundle(tmp_path / "first", QUIET, files), workspace)

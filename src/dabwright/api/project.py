@@ -304,10 +304,16 @@ class Project:
         return Planned(done, bundle)
 
     def sync(
-        self, *, full: bool = False, dry_run: bool = False, force: bool = False, events: SyncEvents | None = None
+        self,
+        *,
+        full: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+        force_lock: bool = False,
+        events: SyncEvents | None = None,
     ) -> FilePlan:
         """Returns what was, or would be, uploaded and deleted."""
-        return self._sync(self._locate_files(), "none" if full else "checked", dry_run, force, events)
+        return self._sync(self._locate_files(), "none" if full else "checked", dry_run, force, force_lock, events)
 
     def watch(
         self,
@@ -317,6 +323,7 @@ class Project:
         full: bool = False,
         dry_run: bool = False,
         force: bool = False,
+        force_lock: bool = False,
         events: SyncEvents | None = None,
     ) -> None:
         """Sync now and after each change, until `stop` is set or the process is interrupted."""
@@ -325,7 +332,8 @@ class Project:
         bundle = self._locate_files()
 
         def sync(is_first: bool) -> None:
-            self._sync(bundle, ("none" if full else "checked") if is_first else "blind", dry_run, force, events)
+            trust: Trust = ("none" if full else "checked") if is_first else "blind"
+            self._sync(bundle, trust, dry_run, force, force_lock and is_first, events)
 
         watch(bundle, self.console, interval, sync, stop)
 
@@ -457,8 +465,11 @@ class Project:
         self.console.detail(f"Syncing to {bundle.workspace_path('file_path')}")
         return bundle
 
-    def _sync(self, bundle: Bundle, trust: Trust, dry_run: bool, force: bool, events: SyncEvents | None) -> FilePlan:
+    def _sync(
+        self, bundle: Bundle, trust: Trust, dry_run: bool, force: bool, force_lock: bool, events: SyncEvents | None
+    ) -> FilePlan:
         from dabwright.deploy.inventory import deployed_settings
+        from dabwright.deploy.state.lock import Lock
         from dabwright.deploy.steps import require_branch_now
         from dabwright.sync.watch import sync_files
 
@@ -471,6 +482,7 @@ class Project:
             dry_run=dry_run,
             events=events,
             deployed=lambda: deployed_settings(bundle, self.client),
+            lock=lambda: Lock(bundle, self.client, self.console, force=force_lock),
         )
 
     def _raising(self, bundle: Bundle) -> Bundle:

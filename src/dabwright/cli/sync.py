@@ -22,13 +22,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--interval", type=_duration, help="how often --watch looks (default: 1s)")
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
     parser.add_argument("--force", action="store_true", help="allow another Git branch")
+    parser.add_argument("--force-lock", action="store_true", help="take the lock from whoever holds it")
     add_bundle_flags(parser)
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     if args.interval and not args.watch:
         raise failure("usage", "--interval applies only to --watch", hint="add --watch, or drop --interval.")
-    settings = {"full": args.full, "dry_run": args.dry_run, "force": args.force}
+    settings = {"full": args.full, "dry_run": args.dry_run, "force": args.force, "force_lock": args.force_lock}
     events = (_JsonEvents if args.output == "json" else _TextEvents)(terminal, args.dry_run)
     with open_project(args, terminal) as project:
         if args.watch:

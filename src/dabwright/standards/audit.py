@@ -14,6 +14,7 @@ from dabwright.model.origins import BUILT_IN, Layer
 from dabwright.model.outcomes import Touch
 from dabwright.model.references import REFERENCE
 from dabwright.model.resource_types import RESOURCE_TYPES
+from dabwright.model.secrets import mask, secrets_among
 from dabwright.model.tree import Node, Resource
 from dabwright.standards.definition import Standard, read_standards
 from dabwright.standards.enforcement import Enforcement
@@ -77,6 +78,8 @@ def audit(bundle: Bundle, live: Sequence[LiveResource], *, is_theirs: bool) -> l
                 findings.append(LiveFinding(outcome.name, "not-checked", standard.severity, reason))
             else:
                 findings += (_finding(standard, it) for it in outcome.notable.values() if _counts(it))
+        secrets = secrets_among(each.settings) if findings else ()  # A value may repeat another setting's secret.
+        findings = [it._replace(summary=mask(it.summary, secrets)) for it in findings]
         owner = each.owner
         name = str(each.settings.get("name") or "")
         audited.append(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from threading import Event
 
 from dabwright.client.errors import CredentialsRefused
@@ -41,6 +42,7 @@ def sync_files(
     dry_run: bool = False,
     events: SyncEvents | None = None,
     deployed: Callable[[], Iterable[JsonObject]] = tuple,
+    lock: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> FilePlan:
     """Sync once, and return what was, or would be, uploaded and deleted. What the `deployed` settings name stays."""
     if not bundle.syncs_folder:
@@ -52,13 +54,19 @@ def sync_files(
     plan = FilePlan(bundle, client, records, files, trust)
     if errors := credential_errors(bundle, files, plan.upload):
         raise DabwrightError(*errors)
-    if plan.restored:
-        console.say(f"Edited or deleted in the workspace, and to be put back: {abridged(plan.restored)}")
-    if (plan.upload or plan.delete) and (kept := plan.keep(deployed())):
-        console.say(f"Keeping what deployed resources still name: {abridged(kept, 5)}")
-    events.planned(plan)
-    if not dry_run:
-        records.write_hashes(plan.apply(console, events.transferred))
+    with ExitStack() as held:
+        # Beside a deploy, the record of one's hashes could end up with the other's files.
+        if not dry_run and (plan.upload or plan.delete or not records.in_step):
+            held.enter_context(lock())
+            if (latest := Records(bundle, client)).hashes != records.hashes or latest.file_list != records.file_list:
+                records, plan = latest, FilePlan(bundle, client, latest, files, trust)
+        if plan.restored:
+            console.say(f"Edited or deleted in the workspace, and to be put back: {abridged(plan.restored)}")
+        if plan.delete and (kept := plan.keep(deployed())):
+            console.say(f"Keeping what deployed resources still name: {abridged(kept, 5)}")
+        events.planned(plan)
+        if not dry_run:
+            records.write_hashes(plan.apply(console, events.transferred))
     events.completed(plan)
     return plan
 
