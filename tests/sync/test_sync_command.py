@@ -210,7 +210,7 @@ def test_a_listed_path_outside_the_folder_is_never_deleted(tmp_path, workspace):
     listed = {"version": 1, "seq": 1, "id": "x", "files": [{"local_path": "../state/deployment.json"}]}
     workspace.files.write(f"{STATE}/deployment.json", json.dumps(listed).encode())
     sync(write_bundle(tmp_path, ""), workspace)
-    assert workspace.seen("POST */delete") == []
+    assert [it.json["path"] for it in workspace.seen("POST */delete")] == [f"{STATE}/deploy.lock"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGTERM")
