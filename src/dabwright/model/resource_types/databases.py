@@ -56,7 +56,12 @@ ROWS = (
     ResourceType(
         "database_catalogs",
         fields("database.DatabaseCatalog"),
-        api=Rest(*collection("2.0/database/catalogs", update=""), id_field="name", id="{name}"),
+        api=Rest(
+            *collection("2.0/database/catalogs", update=""),
+            id_field="name",
+            id="{name}",
+            gone_says="database catalog with name",
+        ),
         drift=(
             NO_UPDATE,
             FieldRule("write_only", "create_database_if_not_exists", why="it steers the create"),
