@@ -7,6 +7,7 @@ import pytest
 import yaml
 from support.bundles import unwrapped, write_bundle
 from support.commands import NOTEBOOK, dabwright
+from support.resource_samples import ALERT
 
 from dabwright import Project
 
@@ -57,6 +58,23 @@ def test_bound_dashboards_plan_no_change(root, workspace):
     assert found.keys() == {"sales", "costs"}
     assert (found["sales"]["embed_credentials"], found["sales"]["parent_path"]) == (True, TEAM)
     assert page_name(root) == "Café ${day}"
+    assert changes(root) == {}
+
+
+@pytest.mark.parametrize("query", ["select 1\n  as late", "select 1 as late\n", "select '${var.x}' as late"])
+def test_a_bound_alert_plans_no_change(root, workspace, query):
+    more = {"parent_path": TEAM, "custom_description": "a\nb", "run_as": {"user_name": workspace.user}}
+    id = workspace.client.post("/api/2.0/alerts", ALERT | more | {"query_text": query})["id"]
+    settings = generated(root, "alert", "--existing-id", id, "--bind")["late_orders"]
+    assert settings.get("file_path") == (None if "$" in query else "../src/late_orders.dbalert.json")
+    assert changes(root) == {}
+
+
+def test_a_bound_genie_space_plans_no_change(root, workspace):
+    body = {"title": "Ask", "description": "Sales", "warehouse_id": "abc123", "parent_path": TEAM}
+    id = workspace.client.post("/api/2.0/genie/spaces", body | {"serialized_space": '{"version":2}'})["space_id"]
+    found = generated(root, "genie-space", "--existing-id", id, "--genie-space-dir", "spaces", "--bind")
+    assert found == {"ask": body | {"file_path": "../spaces/ask.geniespace.json"}}
     assert changes(root) == {}
 
 
