@@ -124,6 +124,17 @@ def test_several_jobs_share_their_code_and_none_is_written_if_one_fails(root, wo
     assert {job["job_id"]: job["description"] for job in workspace.jobs()} == dict.fromkeys(ids, "echo ${HOME}")
 
 
+def test_an_unpublished_dashboard_gets_a_warning(root, workspace):
+    id = workspace.client.post(DASHBOARDS, {"display_name": "Draft", "warehouse_id": "abc123"})["dashboard_id"]
+    assert "not published" in dabwright(root, "generate", "dashboard", "--existing-id", id).ok.stderr
+
+
+def test_a_file_in_place_of_a_folder_stops_every_write(root, workspace):
+    (root / "resources").write_bytes(b"")
+    assert dabwright(root, "generate", "dashboard", "--existing-id", create_dashboard(workspace), "-f").status == 1
+    assert not (root / "src").exists()
+
+
 def test_a_refresh_replaces_a_file_only_with_force(root, workspace):
     id = create_dashboard(workspace)
     generated(root, "dashboard", "--existing-id", id, "--bind")

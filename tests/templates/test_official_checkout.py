@@ -81,7 +81,7 @@ def test_a_built_in_template(both, workspace, folder, seed):
         workspace.heal()
         workspace.answer("GET */scim/v2/Me", PRINCIPAL)
         workspace.answer("GET */current-metastore-assignment", {})
-        answers |= {"project_name": f"Orders_{seed}", "http_path": "/sql/1.0/warehouses/beef"}
+        answers |= {"project_name": f"orders_{seed}", "http_path": "/sql/1.0/warehouses/beef"}
     assert both(str(folder), answers, official_name=None if folder.name == "default" else folder.name)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import posixpath
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from dabwright.client.errors import NotFound, RequestError
@@ -94,9 +93,12 @@ def _dashboard(client: Client, id: str) -> Existing:
     id = _dashboard_at(client, id) if id.startswith("/") else id
     url = f"/api/2.0/lakeview/dashboards/{escape(id)}"
     draft = _alive(client.get(url))
-    published: JsonObject = {}
-    with suppress(NotFound):
+    try:
         published = client.get(f"{url}/published")
+    except RequestError as error:
+        if error.status != 404:  # It may come with no error code.
+            raise
+        published = {}
     settings = only(draft, "display_name", "warehouse_id") | _folder(draft)
     if published.get("embed_credentials"):
         settings["embed_credentials"] = True

@@ -28,7 +28,9 @@ def write_files(files: Mapping[Path, bytes], force: bool, root: Path, console: C
         return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
     changed = {path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content}
-    if in_the_way := [shown(path) for path in changed if path.is_dir() or (path.exists() and not force)]:
+    in_the_way = [shown(path) for path in changed if path.is_dir() or (path.exists() and not force)]
+    in_the_way += sorted({shown(folder) for path in changed for folder in path.parents if folder.is_file()})
+    if in_the_way:
         hint = "pass --force to replace files, or choose other folders with -d and -s."
         raise failure("file-exists", "nothing was written, as these exist", detail="\n".join(in_the_way), hint=hint)
     for path, content in changed.items():

@@ -33,6 +33,7 @@ class _Use(NamedTuple):
     node: Node
     remote: str
     pattern: str  # The wildcard part of a glob, after its folder.
+    is_folder: bool
 
 
 class Sources:
@@ -86,7 +87,7 @@ class Sources:
             self.missing.append(remote)
             return ()
         kind = status.get("object_type")
-        if kind in ("DIRECTORY", "REPO"):
+        if kind in ("DIRECTORY", "REPO") or any(use.is_folder and use.remote == remote for use in self._uses):
             self._folders.add(remote)
             return [entry.path for entry in self._workspace.list(remote) or () if entry.name not in _SKIPPED_FOLDERS]
         if kind != "NOTEBOOK":
@@ -114,5 +115,6 @@ def _is_wanted(type: str, kind: PathKind, field: str, python_files: bool) -> boo
 def _use(node: Node, kind: PathKind) -> _Use:
     pattern = re.search(r"/[^/]*[*?].*", node.value) if kind == "glob" else None
     path = posixpath.normpath(node.value[: pattern.start()] if pattern else node.value)
+    is_folder = kind == "folder" or pattern is not None
     # With and without its prefix, a path names the same thing.
-    return _Use(node, re.sub(r"^/Workspace(?=/)", "", path), pattern[0] if pattern else "")
+    return _Use(node, re.sub(r"^/Workspace(?=/)", "", path), pattern[0] if pattern else "", is_folder)

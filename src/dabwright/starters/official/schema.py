@@ -156,7 +156,7 @@ def _complaint(rule: Node, value: Any) -> str:
             return f"be one of {', '.join(format_scalar(node.value) for node in allowed)}"
     if (pattern := rule.text("pattern")) and not Regexp(pattern).MatchString(format_scalar(value)):
         advice = rule.text("pattern_match_failure_message").rstrip(".")
-        return f"be different. {advice}" if advice else f"match {pattern}"
+        return f"follow this rule: {advice}" if advice else f"match {pattern}"
     return ""
 
 
