@@ -76,6 +76,9 @@ def test_a_bound_genie_space_plans_no_change(root, workspace):
     found = generated(root, "genie-space", "--existing-id", id, "--genie-space-dir", "spaces", "--bind")
     assert found == {"ask": body | {"file_path": "../spaces/ask.geniespace.json"}}
     assert changes(root) == {}
+    workspace.client.request("PATCH", f"/api/2.0/genie/spaces/{id}", body={"serialized_space": '{"version":2,"a":1}'})
+    generated(root, "genie-space", "--resource", "ask", "--force")
+    assert json.loads((root / "spaces/ask.geniespace.json").read_bytes())["a"] == 1
 
 
 def test_bound_apps_plan_no_change(root, workspace):
