@@ -269,6 +269,8 @@ CHECKS = {
     "spot-driver-unset": spot("SPOT_WITH_FALLBACK", "«¦first_on_demand: 1»"),
     "spot-without-fallback": spot("SPOT«¦_WITH_FALLBACK»", "first_on_demand: 1"),
     "task-cycle": after(f"{{task_key: a, {RUN}, «depends_on: [{{task_key: b}}]¦»}}", "task_key: a"),
+    "newer-cli": top("  databricks_cli_version: «'>= 9.0.0'¦'>= 1.0.0'»"),
+    "deprecated-setting": top("  «terraform: {exec_path: x}¦uuid: x»"),
     "terraform-engine": top("  engine: «terraform¦direct»"),
     "token-in-code": code(f"token = '«dapi{'0123456789abcdef' * 2}¦»'"),
     "too-many": job("webhook_notifications: {on_start: [{id: a}, {id: b}, {id: c}, «{id: d}¦»]}"),

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from dabwright.api.project import Project
+from dabwright.cli.log import from_environment
 from dabwright.cli.terminal import Terminal
 from dabwright.model.bundle import Options
 from dabwright.model.diagnostics import DabwrightError, failure
@@ -24,8 +24,8 @@ def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] 
     add("--local", action="store_true", help="use the embedded workspace")
     add("--user", metavar="NAME", help="the identity to assume offline")
     add("--ignore", action="append", default=[], metavar="ID", help='turn off a check, or the group "preflight"')
-    default = os.environ.get("DATABRICKS_OUTPUT_FORMAT", "").lower()
-    add("-o", "--output", choices=formats, default=default if default in formats else formats[0], help="output format")
+    default = from_environment("OUTPUT_FORMAT", tuple(formats))
+    add("-o", "--output", type=str.lower, choices=formats, default=default, help="output format")
     add("-q", "--quiet", action="count", default=0, help="print only summaries; twice, only warnings and errors")
     add("--debug", action="store_true", help="log each request")
     add = _for_dbx(parser, parser.add_argument_group("dbx projects").add_argument)
@@ -44,6 +44,10 @@ def add_cluster_flag(parser: argparse.ArgumentParser) -> None:
 def add_selection_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all-targets", action="store_true", help="take every target in turn")
     parser.add_argument("-r", "--recursive", action="store_true", help="take every bundle in and below the folder")
+
+
+def add_locations_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--include-locations", action="store_true", help="add to the JSON where resources are written")
 
 
 def add_lock_flag(parser: argparse.ArgumentParser) -> None:

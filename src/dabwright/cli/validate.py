@@ -4,9 +4,16 @@ import argparse
 from pathlib import Path
 
 from dabwright.api.selection import Selection
-from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, add_selection_flags, open_project
+from dabwright.cli.flags import (
+    add_bundle_flags,
+    add_cluster_flag,
+    add_locations_flag,
+    add_selection_flags,
+    open_project,
+)
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic
+from dabwright.reports.locations import with_locations
 from dabwright.reports.validation import Validation, findings_of, summary_text
 
 EXAMPLE = "dabwright validate --recursive --all-targets --strict"
@@ -15,6 +22,7 @@ EXAMPLE = "dabwright validate --recursive --all-targets --strict"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--expand", action="store_true", help="show every finding in full, however many are alike")
+    add_locations_flag(parser)
     add_selection_flags(parser)
     add_cluster_flag(parser)
     add_bundle_flags(parser, formats=("text", "json", "markdown", "sarif", "github"))
@@ -30,7 +38,8 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
             results = [Validation.of(bundle)]
             _show(bundle.diagnostics, bundle.root, args, terminal)
             if args.output == "json":
-                terminal.out_json(bundle.config.plain(), sort_keys=True)
+                config = bundle.config.plain()
+                terminal.out_json(with_locations(config, bundle) if args.include_locations else config, sort_keys=True)
             else:
                 terminal.out(summary_text(bundle, results[0], terminal.paint))
     failing = (ERROR, WARNING) if args.strict else (ERROR,)

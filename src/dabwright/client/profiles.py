@@ -43,6 +43,7 @@ _CLOUD_LOGIN = ("google_credentials", "azure_use_msi", "azure_client_id", "azure
 # The official CLI's names for two settings, and the Python SDK's.
 _PROFILE_ALIASES = {"databricks_id_token_filepath": "oidc_token_filepath", "audience": "token_audience"}
 _TOOL_SECTION = "__settings__"
+_STRICT_MATCH = "DATABRICKS_BUNDLE_STRICT_PROFILE_MATCH"
 
 
 class NoCredentials(DabwrightError):
@@ -87,6 +88,9 @@ class _Search:
         self.config_file = Path(home + named[1:] if named.startswith("~") else named)
 
     def configured(self) -> Credentials | None:
+        is_strict = self.environment.get(_STRICT_MATCH, "").lower() in ("1", "t", "true", "y", "yes", "on")
+        if is_strict and (self.bundle_host or "workspace_id" in self.in_bundle):
+            return self._only_match(_read_profiles(self.config_file))
         # A bundle's own profile is for laptops. CI has no profiles at all, and logs in through the environment.
         if self.profile and ((profiles := _read_profiles(self.config_file)) or self.chosen_by_user):
             return self._from_profile(self.profile, profiles)
@@ -138,6 +142,25 @@ class _Search:
         elif profile.keys() & {*LOGIN_VARIABLES, "auth_type"} and profile.get("auth_type") != "pat":
             gaps.pop("token", None)
         return self._credentials(host, gaps | profile | {"profile": name}, f'profile "{name}"')
+
+    def _only_match(self, profiles: Mapping[str, LoginSettings]) -> Credentials:
+        """For a bundle that is not trusted to say where credentials go."""
+        wanted = self.in_bundle.get("workspace_id", "")
+        names = (
+            _profiles_for(self.bundle_host, profiles)
+            if self.bundle_host
+            else [self.profile or _default_profile(profiles)]
+        )
+        routed = {name: _routing(profiles[name].get("host", "")) | profiles[name] for name in names if name in profiles}
+        names = [
+            name for name, it in routed.items() if it.get("workspace_id", "") == wanted and self.profile in ("", name)
+        ]
+        if len(names) != 1:
+            where = " ".join(filter(None, (self.bundle_host, wanted and f"workspace {wanted}")))
+            summary = f"{_STRICT_MATCH} asks for exactly one profile for {where}, and there are {len(names)}"
+            hint = f"give one profile in {self.config_file} the target's host and workspace_id, or pass --profile."
+            raise failure("profile-strict-match", summary, hint=hint)
+        return self._from_profile(names[0], profiles)
 
     def _profile_with_host(self, profiles: Mapping[str, LoginSettings]) -> str:
         names = _profiles_for(self.host, profiles)

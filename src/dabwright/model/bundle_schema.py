@@ -67,7 +67,9 @@ BUNDLE_TYPES: dict[str, dict[str, str] | list[str]] = {
         "azure_use_msi": "bool",
         "experimental_is_unified_host": "bool",
         "current_user": "User",
+        "sync_mode": "SyncMode",
     },
+    "SyncMode": ["overwrite", "in-place", "immutable"],
     "User": {
         **_texts("short_name domain_friendly_name userName displayName externalId id"),
         **dict.fromkeys(("emails", "entitlements", "groups", "roles"), "[{any}]"),
@@ -116,7 +118,7 @@ BUNDLE_TYPES: dict[str, dict[str, str] | list[str]] = {
     "PyDabs": {"enabled": "bool"},
     "Python": {"resources": "[str]", "mutators": "[str]", "venv_path": "str"},
     "Script": {"content": "str!", "env": "{str}"},
-    "Lifecycle": {"prevent_destroy": "bool"},
+    "Lifecycle": {"prevent_destroy": "bool", "depends_on": "[str]"},
     "StartableLifecycle": {"+": "Lifecycle", "started": "bool"},
     "Resources": {name: f"{{{name}}}" for name in RESOURCE_TYPES},
     "Resource": {**_texts("id url modified_status"), "lifecycle": "Lifecycle"},

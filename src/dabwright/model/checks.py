@@ -60,6 +60,12 @@ IGNORED_OVERRIDE = _check("ignored-override", WARNING, "A target tries to switch
 SHARED_STATE_PATH = _check(
     "shared-state-path", WARNING, "Two targets or bundles with one state path, and the same host and profile."
 )
+NEWER_CLI = _check(
+    "newer-cli", WARNING, "`databricks_cli_version` needs a later release than dabwright matches.", preflight=False
+)
+DEPRECATED_SETTING = _check(
+    "deprecated-setting", RECOMMENDATION, "A setting that the official CLI has deprecated, and that has a successor."
+)
 SOURCE_LINKED = _check(
     "source-linked", WARNING, "Source-linked deployment, which works only inside a workspace.", preflight=False
 )

@@ -17,20 +17,25 @@ from dabwright.model.resource_types.row import Grants
 from dabwright.model.schema import Type, type_named
 from dabwright.model.tree import KeyPath, Node
 
-_PRESETS = ("name_prefix", "trigger_pause_status", "jobs_max_concurrent_runs", "artifacts_dynamic_version")
 # The path of a map, at the top or in a target, and those of its keys that this holds for. None is all of them.
-_SETTINGS: dict[tuple[str, ...], tuple[str, ...] | None] = {
+_Settings = dict[tuple[str, ...], tuple[str, ...] | None]
+
+_PRESETS = ("name_prefix", "trigger_pause_status", "jobs_max_concurrent_runs", "artifacts_dynamic_version")
+# A target can switch these off, so they are dropped only once it is merged.
+_SWITCHES: _Settings = {
+    ("bundle", "deployment"): ("fail_on_active_runs",),
+    ("bundle", "deployment", "lock"): ("force",),
+    ("presets",): _PRESETS,
+    ("resources", "*", "*", "lifecycle"): ("prevent_destroy",),
+}
+_SETTINGS: _Settings = {
     (): ("run_as", "mode", "cluster_id"),
     ("git",): None,
     ("bundle",): None,
     ("bundle", "git"): None,
-    ("bundle", "deployment"): ("fail_on_active_runs",),
-    ("bundle", "deployment", "lock"): ("force",),
     ("workspace",): None,
-    ("presets",): _PRESETS,
     ("experimental",): None,
     ("artifacts", "*"): None,
-    ("resources", "*", "*", "lifecycle"): ("prevent_destroy",),
     **{("resources", f"postgres_{kind}", "*"): ("replace_existing",) for kind in ("roles", "databases", "endpoints")},
 }
 _MOST_LISTED = 8
@@ -40,10 +45,10 @@ _FORMATS = {
 }
 
 
-def drop_unset(top: Node) -> list[tuple[KeyPath, Node]]:
+def drop_unset(top: Node, *, switches_too: bool = True) -> list[tuple[KeyPath, Node]]:
     """Remove such settings from a bundle or a target, and return them."""
     dropped = []
-    for pattern, keys in _SETTINGS.items():
+    for pattern, keys in (_SETTINGS | _SWITCHES if switches_too else _SETTINGS).items():
         for path, holder in top.select(pattern):
             for key, node in list(holder.entries().items()):
                 if node.value in (None, "", 0) and (keys is None or key in keys):

@@ -12,15 +12,21 @@ from dabwright.model.references import awaits_workspace
 
 _MODES = ("development", "production")
 _DEVELOPMENT_CONCURRENT_RUNS = 4
+# Each setting, its value for running from the sources, and the one that takes its place.
+_IN_PLACE = (
+    (("presets", "source_linked_deployment"), True, False),
+    (("workspace", "sync_mode"), "in-place", "overwrite"),
+)
 
 
 def apply_mode(bundle: Bundle) -> None:
     config = bundle.config
-    if (linked := config.get("presets", "source_linked_deployment")) and linked.value is True:
-        path = ("targets", bundle.target, "presets", "source_linked_deployment")
-        summary = "source-linked deployment works only inside a workspace, so files are uploaded"
-        bundle.report(SOURCE_LINKED, summary, linked, path=path, hint="remove the preset.")
-        linked.assign(False, BUILT_IN)
+    for setting, in_place, uploading in _IN_PLACE:
+        if (linked := config.get(*setting)) and linked.value == in_place:
+            summary = "in-place deployment is for the official CLI in a workspace's own terminal, so files are uploaded"
+            path = ("targets", bundle.target, *setting)
+            bundle.report(SOURCE_LINKED, summary, linked, path=path, hint=f"remove {setting[-1]}.")
+            linked.assign(uploading, BUILT_IN)
     if (status := config.get("presets", "trigger_pause_status")) and status.value not in ("", "PAUSED", "UNPAUSED"):
         summary = f'"{status.value}" is not a pause status'
         bundle.error("preset", summary, status, path="presets.trigger_pause_status", hint="use PAUSED or UNPAUSED.")

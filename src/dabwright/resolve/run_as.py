@@ -12,7 +12,8 @@ from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.resource_types.row import RunsAsDeployer, TakesRunAs
 from dabwright.model.tree import Node, Resource
 
-_IDENTITY_FIELDS = ("service_principal_name", "user_name")
+_IDENTITY_FIELDS = ("service_principal_name", "user_name", "group_name")
+_RUN_AS_A_GROUP = ("jobs", "pipelines")
 _LEGACY = ("experimental", "use_legacy_run_as")
 
 
@@ -25,7 +26,7 @@ def check_run_as(bundle: Bundle) -> None:
         hint = "remove the setting: pipelines now take run_as."
         bundle.report(LEGACY_RUN_AS, summary, bundle.config.get(*_LEGACY), path=_LEGACY, hint=hint)
     elif len(_identities(run_as)) != 1:
-        hint = "set either user_name or service_principal_name."
+        hint = "set one of user_name, service_principal_name and group_name."
         bundle.error("run-as", "run_as must name exactly one identity", run_as, path="run_as", hint=hint)
 
 
@@ -36,6 +37,8 @@ def apply_run_as(bundle: Bundle, resources: Sequence[Resource]) -> None:
     legacy, layer = bundle.config.read(*_LEGACY), Layer("run_as")
     for resource in resources:
         if not isinstance(how := RESOURCE_TYPES[resource.type].run_as, TakesRunAs):
+            continue
+        if "group_name" in identities and resource.type not in _RUN_AS_A_GROUP:
             continue
         if not legacy or how.legacy == "run_as":
             if resource.node.read("run_as") is None:
@@ -52,6 +55,14 @@ def check_supported(bundle: Bundle) -> None:
         return
     for resource in bundle.resources():
         how = RESOURCE_TYPES[resource.type].run_as
+        if (
+            isinstance(how, TakesRunAs)
+            and resource.node.read("run_as") is None
+            and bundle.config.text("run_as", "group_name")
+        ):
+            summary = f"{resource.type}.{resource.key} cannot run as a group"
+            hint = "give it a run_as of its own, with a user or a service principal."
+            bundle.error("run-as", summary, resource.node.key_location, identity, path=resource.path, hint=hint)
         if not isinstance(how, RunsAsDeployer) or (how.only_if and not resource.node.read(how.only_if)):
             continue
         summary = f"{resource.type}.{resource.key} runs as its deployer, so only {identity.value} can deploy it"

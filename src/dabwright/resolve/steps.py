@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dabwright.checks import official
 from dabwright.checks.preflight import check_ids, run_preflight
+from dabwright.checks.releases import check_release
 from dabwright.client.offline import OfflineFacts
 from dabwright.dbx import migrated
 from dabwright.host.confinement import confined
@@ -20,6 +21,7 @@ from dabwright.host.processes import run_hook
 from dabwright.model.bundle import Bundle, LoadBundle, Options
 from dabwright.model.environment import RESTRICTION
 from dabwright.model.facts import Facts
+from dabwright.model.ordering import check_ordering
 from dabwright.model.tree import Resource
 from dabwright.policies.steps import apply_policies
 from dabwright.resolve import (
@@ -90,7 +92,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
     yield [partial(targets.select_target, before_merging=removal.apply if removal else None)]
     if bundle.dbx:
         yield [bundle.dbx.add_workflows]  # Adds a lookup variable for each name, so it precedes the values.
-    yield [official.check_settings, sync_paths.find_sync_root, variables.assign_values]
+    yield [official.check_settings, check_release, sync_paths.find_sync_root, variables.assign_values]
     standards = StandardSteps(fault_finder, partial(resolve_neighbour, bundle.root, user=bundle.options.user))
     if in_full:
         yield [standards.fill_target]  # What a standard gives the target's own settings is resolved with them.
@@ -163,6 +165,7 @@ def _resolving(bundle: Bundle, connect: Connect, in_full: _InFull | None) -> Ite
         modes.check_mode,
         permissions.check_managers,
         official.check_resources,
+        check_ordering,
         secrets.check_sensitive_variables,
         bundle.dbx.place_uploads if bundle.dbx else migrated.check_runtimes,
         *([standards.check] if in_full.enforce_standards else []),

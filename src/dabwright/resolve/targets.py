@@ -10,6 +10,7 @@ from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.key_paths import ItemKey, format_path
 from dabwright.model.list_keys import KEY_FIELDS
 from dabwright.model.origins import Layer
+from dabwright.model.plain_data import JsonObject
 from dabwright.model.tree import KeyPath, Node
 from dabwright.resolve.fields import drop_unset
 from dabwright.resolve.workspace import check_target_states
@@ -47,13 +48,22 @@ def select_target(bundle: Bundle, before_merging: Callable[[Bundle], None] | Non
         settings.put("cluster_id", bundle.options.cluster_id, Layer("flag", "--cluster-id"))
 
 
+def written_targets(bundle: Bundle) -> list[JsonObject]:
+    """What each target says of itself, by name. A field that it does not set is left out."""
+    paths = (("default",), ("mode",), ("workspace", "host"))
+    return [
+        {"name": name} | {path[-1]: value for path in paths if (value := target.read(*path))}
+        for name, target in sorted(bundle.targets.items())
+    ]
+
+
 def merge_target(bundle: Bundle, written: Node) -> None:
     """Merge what is written under the chosen target into the top level. The written node stays as it is."""
     config, layer, target = bundle.config, Layer("target", bundle.target), written.copy()
     for _, node in target.walk():
         node.layer = node.layer or layer
     drop_unset(config)  # So that a target may put a reference in place of `false`.
-    for path, node in drop_unset(target):
+    for path, node in drop_unset(target, switches_too=False):
         if (kept := config.get(*path)) is not None and kept.value:
             summary = f"an empty, zero or false {path[-1]} counts as not set, so the top-level value still applies"
             hint = "move the top-level value into the targets that need it, or set it through a variable."

@@ -29,6 +29,8 @@ def run_pipeline(bundle: Bundle, client: Client, pipeline_id: str, options: RunO
     request, is_local = _update_request(options), bool(client.credentials.embedded_id)
     if is_local and (settings := local_settings(bundle, options)):
         request["dabwright"] = settings
+    if bundle.config.read("presets", "pipelines_development"):
+        request["development"] = True
     path = f"/api/2.0/pipelines/{escape(pipeline_id)}"
     pipeline = client.get(path)
     if options.active_runs != "pass":

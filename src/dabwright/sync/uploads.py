@@ -12,6 +12,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Diagnostic, failure
 from dabwright.model.wording import counted
 from dabwright.sync.artifacts import ArtifactPlan
+from dabwright.sync.code_folders import pack_code_folders
 from dabwright.sync.credential_files import credential_errors
 from dabwright.sync.destinations import FolderPlan, require_artifact_volume
 from dabwright.sync.files import FilePlan
@@ -74,6 +75,7 @@ def plan_uploads(bundle: Bundle, client: Client) -> UploadPlan:
             raise failure("unsupported-setting", f"dabwright cannot deploy with {setting}", node, hint=hint)
     require_artifact_volume(bundle, client)
     pinned = PinnedPlan(bundle, client)
+    pack_code_folders(bundle)
     libraries = LocalLibraries(bundle)
     records, local_files = client.together(lambda: Records(bundle, client), lambda: read_local_files(bundle))
     artifacts, files = client.together(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -13,6 +11,7 @@ from dabwright.client.errors import NotFound
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.handlers.base import Edit, Handler, handles
 from dabwright.deploy.handlers.compute import is_same_json, json_text
+from dabwright.deploy.state.digests import is_digest_of
 from dabwright.deploy.state.drift import FieldChange
 from dabwright.model.plain_data import JsonObject, only, without
 
@@ -29,7 +28,7 @@ class _Rewritten(Handler):
                 if change.old == change.remote
                 else change._replace(action="update", new=change.old)
             )
-        if change.path == (self.type.serialized,) and _is_digest_of(change.old, change.new):
+        if change.path == (self.type.serialized,) and is_digest_of(change.old, change.new):
             return change._replace(old=change.new).skipped("etag_based")
         if change.path[0] == self.type.serialized and change.action != "skip":
             # With no record of what was deployed, the server's version may only have had its defaults added.
@@ -96,19 +95,6 @@ class Alerts(Handler):
         if change.path[0] in ("query_text", "custom_description") and change.new == f"{change.remote}\n":
             return change.skipped("trailing_newline")
         return super().reconsider(change, settings, remote)
-
-
-def _is_digest_of(stored: Any, content: Any) -> bool:
-    """Later releases of the official CLI store, in place of the content, a digest of it as Go writes it in JSON."""
-    if not (found := isinstance(stored, str) and re.fullmatch(r"sha256\w*:([0-9a-f]{64})", stored)):
-        return False
-
-    def in_go(value: Any) -> str:
-        text = json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
-        return re.sub("[<>&\u2028\u2029]", lambda it: f"\\u{ord(it[0]):04x}", text)
-
-    forms = (in_go(content), in_go(in_go(content)))  # Content that is written out in YAML may be made text first.
-    return any(hashlib.sha256(form.encode(errors="replace")).hexdigest() == found[1] for form in forms)
 
 
 def _is_within(part: Any, whole: Any) -> bool:

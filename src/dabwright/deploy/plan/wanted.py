@@ -14,6 +14,7 @@ from dabwright.deploy.plan.references import UNKNOWN, PendingSettings, ResourceR
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Dependency, Key
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose, did_you_mean, failure
+from dabwright.model.ordering import DEPENDS_ON, awaited_by
 from dabwright.model.resource_types.row import Permissions
 from dabwright.model.schema import answered_fields
 from dabwright.model.tree import KeyPath, Node, Resource
@@ -38,6 +39,16 @@ def read_wanted(bundle: Bundle, handlers: Handlers) -> dict[Key, Wanted]:
         for key, node, settings in _entries(bundle, resource, handlers, deployer):
             dependencies = {Dependency(reference.target, reference.text) for _, reference in settings.references()}
             wanted[key] = Wanted(node, settings, tuple(sorted(dependencies, key=lambda it: (it.key.stored, it.label))))
+    for resource in bundle.resources():
+        awaited = (
+            sorted({Key(*it) for it in awaited_by(bundle, resource)} & wanted.keys())
+            if resource.node.get(*DEPENDS_ON)
+            else ()
+        )
+        if awaited and (it := wanted.get(key := Key(resource.type, resource.key))):
+            wanted[key] = it._replace(
+                depends_on=(*it.depends_on, *(Dependency(first, ".".join(DEPENDS_ON)) for first in awaited))
+            )
     if problems := list(_broken_references(wanted, handlers)):
         raise DabwrightError(*problems)
 
@@ -132,7 +143,7 @@ def _in_order(wanted: Mapping[Key, Wanted]) -> Sequence[Key]:
         return list(TopologicalSorter(graph).static_order())
     except CycleError as error:
         cycle = error.args[1][::-1]
-        place = next(path for path, it in wanted[cycle[0]].settings.references() if it.target == cycle[1])
+        place = next((path for path, it in wanted[cycle[0]].settings.references() if it.target == cycle[1]), DEPENDS_ON)
         summary = f"resources refer to each other in a circle: {' -> '.join(map(str, cycle))}"
         hint = "remove one of the references."
         raise failure("reference-cycle", summary, wanted[cycle[0]].place(place), hint=hint) from None

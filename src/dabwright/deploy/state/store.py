@@ -9,6 +9,7 @@ from copy import deepcopy
 from dabwright.client.http import Client
 from dabwright.client.workspace_files import WorkspaceFiles
 from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE, LocalCopy
+from dabwright.deploy.state.digests import in_form_of
 from dabwright.deploy.state.format import (
     WRITER,
     Key,
@@ -24,6 +25,7 @@ from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE, LastSucces
 from dabwright.deploy.state.redaction import STAND_IN, Redactor
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 
 class StateStore:
@@ -79,6 +81,13 @@ class StateStore:
 
     def put(self, key: Key, entry: StateEntry | None) -> None:
         """Set an entry, or with None remove it."""
+        if (
+            entry
+            and key in self.entries
+            and key.type in RESOURCE_TYPES
+            and (field := RESOURCE_TYPES[key.type].serialized)
+        ):
+            entry = in_form_of(self.entries[key], entry, field)
         entry = entry and entry._replace(settings=self.redactor.conceal(entry.settings, key.type))
         with self._lock:
             if self.entries.get(key) != entry:

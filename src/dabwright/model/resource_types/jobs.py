@@ -46,7 +46,11 @@ ROWS = (
         defaults={"name": "Untitled", "max_concurrent_runs": 1, "queue": {"enabled": True}},
         keyed_lists=_JOB_LISTS,
         run_as=TakesRunAs(legacy="run_as"),
-        paths={"environments.*.spec.dependencies.*": "dependency"},
+        paths={
+            "environments.*.spec.dependencies.*": "dependency",
+            "environments.*.spec.project_environment": "file",
+            "environment_variables.*.spec.files.*": "file",
+        },
         access=Permissions(
             "jobs",
             "job",

@@ -88,6 +88,24 @@ def import_object(request: Request) -> None:
         raise ApiError(f"The embedded workspace does not import the format {format}.")
 
 
+@routes("POST /api/2.0/repos/snapshots")
+def create_snapshot(request: Request) -> JsonObject:
+    """An immutable folder, although nothing here keeps it from being written to."""
+    import zipfile
+
+    fields = _form_fields(request)
+    request.json = {name: value.decode(errors="replace") for name, value in fields.items() if name != "file"}
+    folder = f"/Workspace/Users/snapshots/.snapshots/{request.text('bundle_id')}/{request.text('snapshot_id')}"
+    try:
+        with zipfile.ZipFile(io.BytesIO(fields.get("file", b""))) as archive:
+            for name in archive.namelist():
+                file_tree.make_folders(request.store, posixpath.dirname(f"{folder}/{name}"), request.user)
+                _write_detected(request, f"{folder}/{name}", archive.read(name), overwrite=True)
+    except zipfile.BadZipFile:
+        raise ApiError("The file is not a zip archive.") from None
+    return {"snapshot": {"path": folder}}
+
+
 def _archive(request: Request, folder: Row) -> bytes:
     """A folder as a zip, in which notebooks have their extensions. The format SOURCE leaves other files out."""
     import zipfile
