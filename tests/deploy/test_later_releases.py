@@ -95,7 +95,7 @@ def test_a_schedule_by_reference_is_paused_with_the_one_that_it_names(shop, work
     shop.resources["jobs"]["etl"]["schedule"] = {"quartz_cron_expression": "0 0 3 * * ?", "timezone_id": "UTC"}
     shop.resources["jobs"]["copy"] = job("copy", schedule="${resources.jobs.etl.schedule}")
     assert shop("deploy").ok
-    assert [it["settings"]["schedule"]["pause_status"] for it in workspace.jobs()] == ["PAUSED", "PAUSED"]
+    assert [it["schedule"]["pause_status"] for it in workspace.jobs()] == ["PAUSED", "PAUSED"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_state_keeps_its_version_and_its_form_of_a_dashboard(shop, workspace, 
 def test_a_code_folder_is_packed_and_goes_up_only_when_it_changes(shop, workspace):
     def deployed():
         assert shop("deploy", "--ignore", "preflight").ok
-        return workspace.jobs()[0]["settings"]["tasks"][0]["ai_runtime_task"]["code_source_path"]
+        return workspace.jobs()[0]["tasks"][0]["ai_runtime_task"]["code_source_path"]
 
     write_files(
         shop.root, {"src/train.py": "1\n", "src/run.log": "", "src/command.sh": "true\n", ".gitignore": "*.log\n"}
