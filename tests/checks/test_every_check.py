@@ -156,7 +156,7 @@ CHECKS = {
     "ignored-cluster-variable": top("targets: {t: {«default: true¦mode: development»}}")._replace(
         environment="DATABRICKS_CLUSTER_ID"
     ),
-    "ignored-override": top("presets: {name_prefix: a}\ntargets: {t: {presets: {name_prefix: '«¦b»'}}}"),
+    "ignored-override": top("workspace: {file_path: /a}\ntargets: {t: {workspace: {file_path: '«¦/b»'}}}"),
     "incomplete": cluster("is_single_node: true, «¦kind: CLASSIC_PREVIEW»"),
     "index-in-code": code("# MAGIC %pip install x «--index-url https://packages.example.com/simple¦»"),
     "invalid-condition": task("condition_task: {op: LESS_THAN, left: '«small¦2»', right: '3'}"),

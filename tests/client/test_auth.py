@@ -167,3 +167,11 @@ from dabwright.client.profiles import find_credentials
 assert find_credentials({"host": "https://dev.example.com"}, None, os.environ) is None
 print([name for name in ("urllib3", "configparser", "databricks.sdk", "sqlite3") if name in sys.modules])"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_strict_matching_takes_only_the_one_profile_of_the_target(configured):
+    strict = configured | {"DATABRICKS_BUNDLE_STRICT_PROFILE_MATCH": "1", "DATABRICKS_TOKEN": "env-token"}
+    assert find_credentials({"host": DEV}, None, strict).settings["token"] == "dev-token"
+    for workspace in ({"host": "https://other.example.com"}, {"host": DEV, "workspace_id": "7"}):
+        assert error_of(find_credentials, workspace, None, strict).id == "profile-strict-match"
+    assert find_credentials({}, None, strict | token_login(PRD)).host == PRD

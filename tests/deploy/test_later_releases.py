@@ -166,3 +166,9 @@ def test_a_code_folder_is_packed_and_goes_up_only_when_it_changes(shop, workspac
     assert workspace.files.read(first) is None
     shop.config["sync"] = {"exclude": ["src"]}
     assert "has no files to upload" in shop("plan", "--ignore", "preflight").stderr
+
+
+def test_a_reference_to_text_where_a_number_is_needed_stops_the_plan(shop):
+    tasks = [{"task_key": "next", "run_job_task": {"job_id": "${resources.jobs.etl.name}"}}]
+    shop.resources["jobs"]["after"] = job("after", tasks=tasks)
+    assert "reference-type" in shop("plan").stderr

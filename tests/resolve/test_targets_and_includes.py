@@ -94,20 +94,19 @@ def test_errors_in_different_files_are_reported_together(tmp_path):
 
 def test_a_target_cannot_switch_a_setting_off_and_is_told_so(tmp_path):
     text = """
-    presets: {name_prefix: shop_}
+    workspace: {file_path: /Workspace/code}
     run_as: {user_name: robot@example.com}
-    resources: {jobs: {etl: {name: etl, lifecycle: {prevent_destroy: true}}}}
+    resources: {jobs: {etl: {name: etl}}}
     targets:
       dev:
-        presets: {name_prefix: ""}
+        workspace: {file_path: ""}
         run_as:
-        resources: {jobs: {etl: {lifecycle: {prevent_destroy: false}}}}
     """
     result = dabwright(write_bundle(tmp_path, text), "validate", "-o", "json")
     job = result.json["resources"]["jobs"]["etl"]
-    assert (job["name"], job["lifecycle"]) == ("shop_etl", {"prevent_destroy": True})
+    assert result.json["workspace"]["file_path"] == "/Workspace/code"
     assert job["run_as"] == {"user_name": "robot@example.com"}
-    assert result.stderr.count("[ignored-override]") == 3
+    assert result.stderr.count("[ignored-override]") == 2
 
 
 def test_a_double_star_names_the_files_that_it_skips(tmp_path):

@@ -20,6 +20,8 @@ def check_release(bundle: Bundle) -> None:
     for pattern, hint in _DEPRECATED.items():
         for path, node in bundle.config.select(pattern):
             bundle.report(DEPRECATED_SETTING, f"{path[-1]} is deprecated", node, path=path, hint=hint)
+    if (engine := bundle.environment.get("DATABRICKS_BUNDLE_ENGINE", "")) not in ("", "direct", "terraform"):
+        bundle.error("engine", f'DATABRICKS_BUNDLE_ENGINE names the unknown engine "{engine}"', hint="unset it.")
     path = ("bundle", "databricks_cli_version")
     if (pin := bundle.config.get(*path)) and any(map(_needs_more, pin.text().split(","))):
         release = ".".join(map(str, MATCHED_RELEASE))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Final, NamedTuple
 
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key
+from dabwright.model.diagnostics import failure
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.references import ESCAPE, REFERENCE, RESOURCE_START, ResourceField, resource_fields_in
 from dabwright.model.schema import Type
@@ -75,7 +76,7 @@ class PendingSettings:
         known = {written: value for written, value in values.items() if value is not UNKNOWN}
         self.learnt |= known
         if text in known:
-            holder[path[-1]] = _converted(known[text], self.shape.at(*path))
+            holder[path[-1]] = _converted(known[text], self.shape.at(*path), text)
         else:
             text = REFERENCE.sub(lambda match: _as_text(known.get(match[0], match[0])), text)
             holder[path[-1]] = _unescaped(text) if len(known) == len(values) else text
@@ -117,8 +118,11 @@ def _places(value: Any, path: KeyPath, is_sought: Callable[[str], object]) -> It
             yield from _places(child, (*path, step), is_sought)
 
 
-def _converted(value: Any, kind: Type | None) -> Any:
-    if kind and kind.kind == "int" and type(value) is str and value.isdecimal():
+def _converted(value: Any, kind: Type | None, reference: str) -> Any:
+    if kind and kind.kind == "int" and type(value) is str:
+        if not value.removeprefix("-").isdecimal():
+            summary = f"{reference} is text, and is used where a whole number is needed"
+            raise failure("reference-type", summary, hint="refer to a number, such as the resource's id.")
         return int(value)
     return _as_text(value) if kind and kind.kind == "str" else json.loads(json.dumps(value))
 

@@ -146,7 +146,9 @@ class Differ:
 
     def _classify(self, place: _Place, old: Any, new: Any, remote: Any) -> tuple[Action, str]:
         meaning, is_edited = self._meaning(place.pattern), old != new
-        if remote == new and (new or not meaning.ignore_remote):
+        # A read of such a field proves nothing, so an edit is sent even where the read agrees with it.
+        is_unproven = meaning.ignore_remote and (not new or (is_edited and old is not None and not meaning.recreate))
+        if remote == new and not is_unproven:
             return "skip", "remote_already_set"
         if is_empty(old) and is_empty(new) and is_empty(remote):
             # A written 0 or false need not be the default. It is sent once, since a read may never show it.
