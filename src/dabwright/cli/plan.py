@@ -4,11 +4,14 @@ import argparse
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from dabwright.api.results import Planned
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import DabwrightError
+
+if TYPE_CHECKING:
+    from dabwright.api.results import Planned
 
 EXAMPLE = "dabwright plan -t prd -o markdown"
 
@@ -46,6 +49,8 @@ def showing_refused_plan(args: argparse.Namespace, terminal: Terminal) -> Iterat
     try:
         yield
     except DabwrightError as error:
+        from dabwright.api.results import Planned
+
         if plan := Planned.refused_by(error):
             show_plan(plan, args, terminal)
         raise

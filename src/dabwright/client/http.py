@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import random
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote, urlencode
@@ -25,6 +27,7 @@ from dabwright.model.plain_data import JsonObject
 from dabwright.version import __version__
 
 Query = Mapping[str, Any]  # None is left out, a list repeats its key, and a boolean is spelt as in JSON.
+Questions = dict[Hashable, Callable[[], Any]]  # Each read, with the call that answers it.
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _Other = TypeVar("_Other")
@@ -95,6 +98,45 @@ class Client:
         self.first_pause = first_pause(environment)
         self._has_answered = False
         self._interruption = threading.Event()
+        self._ahead = Questions()
+        self._on_cancel: list[Callable[[], None]] | None = None
+        self.is_cancelled = False
+        # Set while many bundles are planned together: what gives each the resources of a type from one listing.
+        self.neighbours: Callable[[str], Mapping[str, JsonObject]] | None = None
+
+    def fork(self) -> Self:
+        """A client for one of several deploys. It has their connections and rate limits, and a lock of its own."""
+        fork = copy.copy(self)
+        fork._interruption, fork._ahead, fork._on_cancel = threading.Event(), Questions(), []
+        return fork
+
+    def when_cancelled(self, stop: Callable[[], None]) -> None:
+        if self._on_cancel is not None:
+            self._on_cancel.append(stop)
+        if self.is_cancelled:
+            stop()
+
+    def cancel(self) -> None:
+        """Ctrl-C for a fork, whose thread gets no signal. Single requests still work, so that the state is saved."""
+        self.is_cancelled = True
+        for stop in self._on_cancel or ():
+            stop()
+        self.interrupt()
+
+    @contextmanager
+    def asking_ahead(self, questions: Questions) -> Iterator[None]:
+        """Start these reads now. In the block, and until any write, `answer` gives out each result once."""
+        with ThreadPoolExecutor(1 if self.neighbours else self.concurrency) as pool:
+            self._ahead = {question: pool.submit(fetch).result for question, fetch in questions.items()}
+            try:
+                yield
+            finally:
+                self._ahead = Questions()
+                self.interrupt()  # Ends the tries of those that nobody wanted.
+
+    def answer(self, question: Hashable, fetch: Callable[[], _Result]) -> _Result:
+        result: _Result = self._ahead.pop(question, fetch)()
+        return result
 
     def __enter__(self) -> Self:
         return self
@@ -166,7 +208,13 @@ class Client:
 
         After a failure or Ctrl-C no more calls start, and it is raised when those under way have ended.
         """
-        return map_in_threads(function, list(items), self.concurrency, self.interrupt)
+
+        def call(item: _Item) -> _Result:
+            if self.is_cancelled:
+                raise errors.Interrupted("the work was interrupted")
+            return function(item)
+
+        return map_in_threads(call, list(items), self.concurrency, self.interrupt)
 
     def together(self, first: Callable[[], _Result], second: Callable[[], _Other]) -> tuple[_Result, _Other]:
         """As `map`, for two unlike steps."""
@@ -187,8 +235,10 @@ class Client:
         while True:
             if interruption.wait(pause) or interruption.wait(self._pacer.reserve(str(request))):
                 raise errors.Interrupted("the request was interrupted", request=str(request))
-            if self.before_write and request.method not in ("GET", "HEAD"):
-                self.before_write()
+            if request.method not in ("GET", "HEAD"):
+                self._ahead.clear()
+                if self.before_write:
+                    self.before_write()
             outcome = self._try(request)
             if isinstance(outcome, bytes):
                 return outcome

@@ -49,6 +49,9 @@ class WorkspaceFiles:
 
     def read(self, path: str, *, format: str | None = None) -> bytes | None:
         """The content, or None if nothing is there. A notebook's `format` is SOURCE, or JUPYTER if asked."""
+        return self._client.answer((format or "read", path), lambda: self._read(path, format))
+
+    def _read(self, path: str, format: str | None) -> bytes | None:
         try:
             if _in_volume(path):
                 return self._client.download(_url(_VOLUME_FILES, path))
@@ -90,6 +93,9 @@ class WorkspaceFiles:
             pass
 
     def status(self, path: str) -> RemoteObject | None:
+        return self._client.answer(("status", path), lambda: self._status(path))
+
+    def _status(self, path: str) -> RemoteObject | None:
         if _in_volume(path) and path.count("/") > _VOLUME_DEPTH:
             return next((entry for entry in self.list(posixpath.dirname(path)) or () if entry.path == path), None)
         try:
@@ -102,6 +108,9 @@ class WorkspaceFiles:
 
     def list(self, folder: str) -> Sequence[RemoteObject] | None:
         """What the folder holds directly, or None if it is not there."""
+        return self._client.answer(("list", folder), lambda: self.list_now(folder))
+
+    def list_now(self, folder: str) -> Sequence[RemoteObject] | None:
         try:
             if _in_volume(folder):
                 return [_volume_entry(folder, i) for i in self._client.items(_url(_VOLUME_FOLDERS, folder), "contents")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -12,11 +12,12 @@ from functools import cached_property, partial
 from dabwright.client.errors import PermissionDenied
 from dabwright.client.http import Client
 from dabwright.client.waiting import Waiter
-from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.client.workspace_files import RemoteObject, WorkspaceFiles
 from dabwright.deploy.handlers.marks import Marks
 from dabwright.deploy.handlers.registry import Handlers
-from dabwright.deploy.journal import Journal, Namesakes, Recovery, journal_paths
+from dabwright.deploy.journal import JOURNAL_PREFIX, Journal, Namesakes, Recovery
 from dabwright.deploy.state.format import Key
+from dabwright.deploy.state.lock import LOCK_FILE
 from dabwright.deploy.state.store import StateStore
 from dabwright.host.console import Console
 from dabwright.model.bundle import Adoption, Bundle
@@ -36,6 +37,7 @@ class Deployment:
         self.client = client
         self.console = console
         self.waiter = Waiter(bundle.environment, console)
+        client.when_cancelled(self.waiter.stopped.set)
         self.handlers = Handlers(client, self.waiter)
         self.remotes = Remotes(self.handlers, client, console)
         self.namesakes = Namesakes(self.handlers)
@@ -43,6 +45,7 @@ class Deployment:
         self.adoption = bundle.adoption or Adoption()
         self.user: str = bundle.facts.current_user()["userName"]
         self._store: StateStore | None = None
+        self._listed: Sequence[RemoteObject] | None = None
         self._opening = threading.Lock()
 
     @property
@@ -60,9 +63,21 @@ class Deployment:
     def journal(self) -> Journal:
         return Journal(self.store, self.handlers, self.user, self.recovery, self.namesakes)
 
-    @cached_property
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether no deploy is under way, and none has left anything open."""
+        return not any(it.name.startswith((LOCK_FILE, JOURNAL_PREFIX)) for it in self._state_files)
+
+    @property
     def _earlier_journals(self) -> list[str]:
-        return journal_paths(WorkspaceFiles(self.client), self._folder or self.bundle.workspace_path("state_path"))
+        return sorted(it.path for it in self._state_files if it.name.startswith(JOURNAL_PREFIX))
+
+    @property
+    def _state_files(self) -> Sequence[RemoteObject]:
+        if self._listed is None:  # Before Python 3.12, a cached_property makes all instances wait for each other.
+            folder = self._folder or self.bundle.workspace_path("state_path")
+            self._listed = WorkspaceFiles(self.client).list(folder) or ()
+        return self._listed
 
     def read_ahead(self, *, resources: bool) -> None:
         """Ask at once for what planning would ask for in turn."""
@@ -129,7 +144,9 @@ class Remotes(dict[Address, JsonObject | None]):
         for key, id in unread:
             groups[key._replace(name="")][id] = key
         for group, keys in groups.items():
-            listed = {(keys[id], id): remote for id, remote in self._handlers[group].read_in_bulk(keys).items()}
+            shared = self._client.neighbours(group.type) if self._client.neighbours and not group.part else {}
+            found = {id: shared[id] for id in keys if id in shared} or self._handlers[group].read_in_bulk(keys)
+            listed = {(keys[id], id): remote for id, remote in found.items()}
             self.update(listed)
             self.from_listing |= listed.keys()
         self.read_singly([address for address in unread if address not in self])
@@ -144,7 +161,7 @@ class Remotes(dict[Address, JsonObject | None]):
             key, id = address
             self._handlers[key].waiter.pause(0)  # Raises once the command is stopping.
             try:
-                self[address] = self._handlers[key].read(id)
+                self[address] = self._client.answer(address, partial(self._handlers[key].read, id))
             except PermissionDenied as error:
                 if self.unconfirmed is not None and key.type == "jobs" and id not in self._listed_jobs:
                     self[address] = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext, suppress
 
 from dabwright.client.errors import PermissionDenied, RequestError
@@ -21,19 +21,39 @@ from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE
 from dabwright.deploy.state.format import Key
 from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE
 from dabwright.deploy.state.lock import Lock
-from dabwright.host.console import Console
-from dabwright.model.bundle import WORKSPACE_FOLDERS, Bundle
-from dabwright.model.diagnostics import WARNING, DabwrightError, diagnose
+from dabwright.host.console import Console, Listening
+from dabwright.model.bundle import WORKSPACE_FOLDERS, WORKSPACE_PATHS, Bundle
+from dabwright.model.diagnostics import WARNING, DabwrightError, diagnose, failure
 from dabwright.sync.records import FILE_LIST
 from dabwright.sync.uploads import forget_uploads
 
 _SIGNS_OF_A_DEPLOY = (STATE_FILE, TERRAFORM_FILE, LEDGER_FILE, METADATA_FILE, FILE_LIST)
 
 
+def preview_destroy(bundle: Bundle, client: Client) -> tuple[Plan, str]:
+    """The plan, and what `destroy` would ask approval for, or "" if nothing is deployed. Nothing changes."""
+    _require_known_folders(bundle)
+    require_nothing_dropped(bundle, below="lifecycle")
+    deployment = Deployment(bundle, client, asked := Listening())
+    planned = _plan(deployment)
+    if errors := list(protection_errors(deployment, planned)):
+        raise DabwrightError(*errors)
+    if planned.steps or WorkspaceFiles(client).list(bundle.workspace_path("state_path")):
+        approve_destroy(deployment, planned, [] if planned.left_alone else _own_folders(deployment))
+    return planned, asked.stakes
+
+
 def destroy(
-    bundle: Bundle, client: Client, console: Console, *, auto_approve: bool = False, force_lock: bool = False
+    bundle: Bundle,
+    client: Client,
+    console: Console,
+    *,
+    auto_approve: bool = False,
+    force_lock: bool = False,
+    review: Callable[[Plan], None] | None = None,
 ) -> Plan | None:
     """Delete every deployed resource, and then the bundle's folder. Returns None if nothing is deployed."""
+    _require_known_folders(bundle)
     require_nothing_dropped(bundle, below="lifecycle")
     files = WorkspaceFiles(client)
     names = [entry.name for entry in files.list(bundle.workspace_path("state_path")) or ()]
@@ -50,6 +70,8 @@ def destroy(
             return None
         if errors := list(protection_errors(deployment, planned)):
             raise DabwrightError(*errors)
+        if review:
+            review(planned)
         console.show_all(planned.warnings)
         folders = [] if planned.left_alone or planned.not_selected else _own_folders(deployment)
         if not auto_approve:
@@ -73,6 +95,13 @@ def destroy(
     _report_never_adopted(deployment, planned.steps)
     console.say(f"Destroyed: {sum(step.destroys for step in planned.steps.values())} deleted")
     return planned
+
+
+def _require_known_folders(bundle: Bundle) -> None:
+    for name in WORKSPACE_PATHS:
+        if "${var." in (path := bundle.workspace_path(name)):
+            summary, hint = f"{path} rests on a lookup that finds nothing", "give that variable its value with --var."
+            raise failure("lookup-not-found", summary, bundle.config.get("workspace", name), hint=hint)
 
 
 def _plan(deployment: Deployment) -> Plan:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, NoReturn
 
+from dabwright.client.errors import PermissionDenied, RequestError
 from dabwright.client.http import Client
 from dabwright.deploy.apply import apply_plan
 from dabwright.deploy.deployment import Deployment
@@ -17,15 +20,27 @@ from dabwright.deploy.plan.planner import plan_deploy
 from dabwright.deploy.plan.review import complete_plan, refusing
 from dabwright.deploy.plan.saved import SavedPlan
 from dabwright.deploy.plan.text import consequences
+from dabwright.deploy.read_ahead import LastDeploy, reading_ahead, remember
 from dabwright.deploy.state.lock import Lock
-from dabwright.host.console import Console
+from dabwright.host.console import Console, Listening
 from dabwright.host.git import find_checkout
 from dabwright.host.processes import run_hook
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
 from dabwright.model.plain_data import JsonObject
 from dabwright.sync.builds import build_artifacts
+from dabwright.sync.libraries import library_patterns
 from dabwright.sync.uploads import UploadPlan, apply_uploads, link_libraries, plan_uploads, prune_artifacts
+
+
+class Preview(NamedTuple):
+    plan: Plan
+    stakes: str  # What a deploy would ask approval for, or "".
+    is_settled: bool  # A deploy would write nothing and run nothing, so it is as good as done.
+
+
+class _WouldWrite(Exception):
+    pass
 
 
 def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[str] = (), force: bool = False) -> Plan:
@@ -33,11 +48,7 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
     guards.require_nothing_dropped(bundle)
     build_artifacts(bundle, console)
     deployment = Deployment(bundle, client, console)
-    uploads = _survey(deployment, is_whole=not select)
-    link_libraries(uploads)
-    planned = plan_deploy(deployment, select)
-    uploads.files.keep(_settings_after(deployment, planned))
-    complete_plan(deployment, planned, uploads)
+    planned, uploads = _plan_unlocked(deployment, select)
     console.show_all([*planned.warnings, *guards.edited_dashboards(planned, WARNING)])
     with refusing(planned, bundle):
         if not _is_forced(bundle, force):
@@ -51,6 +62,26 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
     return planned
 
 
+def preview(
+    bundle: Bundle, client: Client, console: Console, *, force: bool = False, fail_on_active_runs: bool = False
+) -> Preview:
+    """A plan that has passed every guard of `deploy`, for an approval that is given beforehand."""
+    force = _is_forced(bundle, force)
+    guards.require_nothing_dropped(bundle)
+    if not force:
+        guards.require_expected_branch(bundle)
+    build_artifacts(bundle, console)
+    deployment = Deployment(bundle, client, console)
+    planned, uploads = _plan_unlocked(deployment)
+    deployment.require_direct_state()
+    with refusing(planned, bundle):
+        _require_allowed(deployment, planned, uploads, force, fail_on_active_runs)
+    console.show_all(planned.warnings)
+    asked = deployment.console = Listening()
+    approve_deploy(deployment, planned)
+    return Preview(planned, asked.stakes, not _has_deploy_hooks(bundle) and _settle(deployment, planned, uploads))
+
+
 def deploy(
     bundle: Bundle,
     client: Client,
@@ -62,17 +93,29 @@ def deploy(
     force: bool = False,
     force_lock: bool = False,
     fail_on_active_runs: bool = False,
+    is_built: bool = False,
+    review: Callable[[Plan], None] | None = None,
 ) -> Plan:
-    """Bring the workspace in line with the bundle, and return the plan that was carried out."""
+    """Bring the workspace in line with the bundle, and return the plan that was carried out.
+
+    `review` sees the plan under the lock, before any change, and may raise.
+    """
     if select and plan_file:
         raise failure("plan-file", "--select cannot be combined with --plan", hint="select when you make the plan.")
     saved, force = SavedPlan(plan_file) if plan_file else None, _is_forced(bundle, force)
     guards.require_nothing_dropped(bundle)
     if not force:
         guards.require_expected_branch(bundle)
-    if not saved:
+    if not (saved or is_built):
         build_artifacts(bundle, console)
     run_hook(bundle, "predeploy", console)
+    if not (saved or select or force_lock or review) and (
+        same := _unchanged(bundle, client, force, fail_on_active_runs)
+    ):
+        for line in consequences(same, bundle.root):
+            console.say(line)
+        console.show_all(same.warnings)
+        return _concluded(same, console)
     deployment = Deployment(bundle, client, console)
     with Lock(bundle, client, console, force=force_lock) as lock:
         uploads = _survey(deployment, is_whole=not (saved.selection if saved else select))
@@ -84,15 +127,9 @@ def deploy(
         with refusing(planned, bundle):
             if saved:
                 saved.require_same_plan(planned)
-            errors = [
-                *guards.protection_errors(deployment, planned),
-                *(() if force else guards.edited_dashboards(planned, ERROR)),
-                *uploads.refusals(),
-            ]
-            if errors:
-                raise DabwrightError(*errors)
-            if fail_on_active_runs or bundle.config.read("bundle", "deployment", "fail_on_active_runs"):
-                guards.require_no_active_runs(deployment, planned)
+            _require_allowed(deployment, planned, uploads, force, fail_on_active_runs)
+            if review:
+                review(planned)
             for line in consequences(planned, bundle.root):  # Before anyone is asked.
                 console.say(line)
             console.show_all(planned.warnings)
@@ -103,18 +140,98 @@ def deploy(
             console.say("The saved plan does not cover files and artifacts, so they go up as they are now.")
         if planned.uploads:
             console.detail(f"Files: {planned.uploads}")
-        guards.record_configuration(deployment, planned)
-        uploads.files.postpone(_settings_now(deployment, planned))
-        upload = partial(apply_uploads, uploads, console)
-        if deployment.store.state.written_by_us:
-            apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
-        else:  # An id that the metadata has before the official CLI's state does would pass for one that it unbound.
-            apply_plan(deployment, planned, lock, upload)
-            write_metadata(deployment)
-        uploads.files.delete_postponed()
-        if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
-            prune_artifacts(uploads, console, deployment.job_ids(), _pipeline_ids(deployment))
+        _carry_out(deployment, planned, uploads, lock)
         run_hook(bundle, "postdeploy", console)
+    return _concluded(planned, console)
+
+
+def _require_allowed(
+    deployment: Deployment, planned: Plan, uploads: UploadPlan, force: bool, fail_on_active_runs: bool
+) -> None:
+    errors = [
+        *guards.protection_errors(deployment, planned),
+        *(() if force else guards.edited_dashboards(planned, ERROR)),
+        *uploads.refusals(),
+    ]
+    if errors:
+        raise DabwrightError(*errors)
+    if fail_on_active_runs or deployment.bundle.config.read("bundle", "deployment", "fail_on_active_runs"):
+        guards.require_no_active_runs(deployment, planned)
+
+
+def _carry_out(deployment: Deployment, planned: Plan, uploads: UploadPlan, lock: Lock) -> None:
+    guards.record_configuration(deployment, planned)
+    uploads.files.postpone(_settings_now(deployment, planned))
+    upload = partial(apply_uploads, uploads, deployment.console)
+    if deployment.store.state.written_by_us:
+        apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+    else:  # An id that the metadata has before the official CLI's state does would pass for one that it unbound.
+        apply_plan(deployment, planned, lock, upload)
+        write_metadata(deployment)
+    uploads.files.delete_postponed()
+    if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
+        prune_artifacts(uploads, deployment.console, deployment.job_ids(), _pipeline_ids(deployment))
+    remember(deployment, uploads)
+
+
+def _unchanged(bundle: Bundle, client: Client, force: bool, fail_on_active_runs: bool) -> Plan | None:
+    """The plan of a deploy that has nothing to write, and so needs no lock. Any other starts afresh under the lock."""
+    has_libraries = bundle.config.entries("artifacts") or not bundle.syncs_folder or library_patterns(bundle)
+    if has_libraries or _has_deploy_hooks(bundle):  # Libraries can be linked only once.
+        return None
+    deployment = Deployment(bundle, client, Console())
+    try:
+        if not LastDeploy.of(deployment).had_the_files_of(bundle):
+            return None
+        planned, uploads = _plan_unlocked(deployment)
+        _require_allowed(deployment, planned, uploads, force, fail_on_active_runs)
+        return planned if _settle(deployment, planned, uploads) else None
+    except DabwrightError as error:
+        if isinstance(error, RequestError) and not isinstance(error, PermissionDenied):
+            raise
+        return None  # It may come of another deploy that is half done.
+    finally:
+        bundle.is_linked = False
+
+
+def _settle(deployment: Deployment, planned: Plan, uploads: UploadPlan) -> bool:
+    """Go through the deploy with every write to the workspace barred. Returns whether it came to its end."""
+
+    def refuse() -> NoReturn:
+        raise _WouldWrite
+
+    client = deployment.client
+    if (
+        not planned.is_empty
+        or planned.uploads
+        or not deployment.is_at_rest
+        or deployment.store.state.engine != "direct"
+    ):
+        return False
+    client.before_write = refuse
+    try:
+        with suppress(_WouldWrite):
+            _carry_out(deployment, planned, uploads, Lock(deployment.bundle, client, Console(), enabled=False))
+            return not deployment.store.local.write_error
+    finally:
+        client.before_write = None
+    return False
+
+
+def _has_deploy_hooks(bundle: Bundle) -> bool:
+    return any(bundle.config.text("experimental", "scripts", name) for name in ("predeploy", "postdeploy"))
+
+
+def _plan_unlocked(deployment: Deployment, select: Sequence[str] = ()) -> tuple[Plan, UploadPlan]:
+    uploads = _survey(deployment, is_whole=not select)
+    link_libraries(uploads)
+    planned = plan_deploy(deployment, select)
+    uploads.files.keep(_settings_after(deployment, planned))
+    complete_plan(deployment, planned, uploads)
+    return planned, uploads
+
+
+def _concluded(planned: Plan, console: Console) -> Plan:
     if planned.left_alone:
         console.say(planned.left_alone_note)
     console.say("Deployed: {} added, {} changed, {} deleted, {} unchanged".format(*planned.tally()))
@@ -131,7 +248,10 @@ def require_branch_now(bundle: Bundle, force: bool) -> None:
 
 def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
     """Look at files and resources at the same time."""
-    with deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)):
+    with (
+        reading_ahead(deployment, resources=is_whole),
+        deployment.meanwhile(lambda: deployment.read_ahead(resources=is_whole)),
+    ):
         return plan_uploads(deployment.bundle, deployment.client)
 
 

@@ -48,3 +48,13 @@ class Console:
         summary = "this step needs approval, and there is no terminal to ask in"
         stakes = question.rpartition("\n")[0] or question
         raise failure("approval-needed", summary, detail=stakes, hint="review the plan, then pass --auto-approve.")
+
+
+class Listening(Console):
+    """Says yes, and keeps what was at stake, so that several questions can be put as one."""
+
+    stakes = ""
+
+    def confirm(self, question: str) -> bool:
+        self.stakes = question.rpartition("\n")[0]
+        return True

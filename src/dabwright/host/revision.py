@@ -46,6 +46,15 @@ class Repository:
             raise failure("unknown-revision", f'Git has no revision "{revision}" here', hint=hint)
         return found
 
+    def changed_since(self, revision: str) -> list[Path]:
+        """The files that differ in the working tree, new ones too. A submodule counts as one."""
+        commit = self._commit(revision, "HEAD")
+        tracked = self._git(
+            "--no-optional-locks", "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--"
+        )
+        new = self._git("ls-files", "--others", "--exclude-standard", "-z")
+        return [self.checkout.top / name for name in f"{tracked}\0{new}".split("\0") if name]
+
     @contextmanager
     def copy_at(self, revision: str, head: str = "HEAD") -> Iterator[Copy]:
         commit = self._commit(revision, head)

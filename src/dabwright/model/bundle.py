@@ -76,6 +76,26 @@ class DbxSource(Protocol):
     def place_uploads(self, bundle: Bundle) -> None: ...
 
 
+class Siblings:
+    """The other bundles of a command that takes several. This one is for a bundle that is alone."""
+
+    def replaces(self, kind: str, name: str) -> bool:
+        """Whether what a lookup names is about to get a new id, so that the lookup stays open."""
+        return False
+
+    def excuses(self, bundle: Bundle, kind: str, name: str, errors: Sequence[Diagnostic]) -> bool:
+        """Whether a lookup that failed stays open, with no error."""
+        return False
+
+    def policies(self, bundle: Bundle) -> Iterable[Node]:
+        return ()
+
+
+class BrokenLookupsAllowed(Siblings):
+    def excuses(self, bundle: Bundle, kind: str, name: str, errors: Sequence[Diagnostic]) -> bool:
+        return True
+
+
 class Bundle:
     """One target of a bundle. `config` is the whole tree, in the shape that the official CLI prints."""
 
@@ -86,6 +106,7 @@ class Bundle:
         # What variables and templates read, and what child processes get.
         self.environment: dict[str, str] = EnvironmentVariables(environment)
         self.portable = False  # The result is written out for others, so what only a deployer knows stays a reference.
+        self.siblings = Siblings()
 
         # What was read.
         self.config = Node({})

@@ -215,6 +215,7 @@ class PolicySources:
                 yield from _policies_in_file(path, entry)
             elif not os.path.samefile(path, self._bundle.root):
                 yield from self._policies_in_bundle(path, entry)
+        yield from self._bundle.siblings.policies(self._bundle)
 
     def _policies_in_bundle(self, directory: Path, entry: Node) -> Iterator[Node]:
         """Those of the target that the entry names. Otherwise of our target's namesake, the default, then the rest."""

@@ -108,13 +108,17 @@ def _look_up(bundle: Bundle, name: str, variable: Node) -> None:
     if has_reference(node.value):
         bundle.error("lookup", "a lookup cannot depend on another lookup or on a resource", node, path=path)
         return
+    if bundle.siblings.replaces(kind, node.value):
+        return
     try:
         found = bundle.facts.lookup(kind, node.value)
     except DabwrightError as error:
-        bundle.diagnostics += (
+        errors = [
             diagnose(d.id, d.severity, d.summary, node, path=path, hint=d.hint, detail=d.detail)
             for d in error.diagnostics
-        )
+        ]
+        if not bundle.siblings.excuses(bundle, kind, node.value, errors):
+            bundle.diagnostics += errors
         return
     if found is None:
         summary = f'${{var.{name}}} is the id of the {kind.replace("_", " ")} "{node.value}"'

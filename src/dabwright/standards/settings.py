@@ -42,6 +42,10 @@ def read_settings(bundle: Bundle, files: Sequence[Path]) -> None:
         if not written.path_from_file().exists():
             hint = "name a bundle's folder or a JSON file. The path starts at the folder of this file."
             bundle.error("settings", f"{written.value} does not exist", entry, hint=hint)
+    for entry in bundle.settings.items("depends_on"):
+        if not _holds_a_bundle(entry.path_from_file()):
+            hint = "name a bundle's folder. The path starts at the folder of this file."
+            bundle.error("settings", f"there is no bundle in {entry.value}", entry, hint=hint)
     for check_id, severity in bundle.settings.entries("severity").items():
         bundle.severities[check_id] = None if severity.value == "off" else severity.value
 
@@ -69,12 +73,18 @@ def _add_file(bundle: Bundle, path: Path, chain: tuple[str, ...], seen: set[str]
             note = Note("defined", earlier.key_location)
             bundle.error("settings", summary, standard.key_location, hint=hint, notes=[note])
     _report_repeats(bundle, content)
-    if (removal := content.get("remove")) and not is_own(bundle, removal):
-        content.detach("remove")
-        if not any(path.with_name(name).is_file() for name in ("databricks.yml", "databricks.yaml")):
-            summary, hint = "remove is not inherited, and no bundle is beside this file", "move it to the bundle's own."
-            bundle.report(UNMATCHED_NAME, summary, removal.key_location, hint=hint)
+    for key in ("remove", "depends_on"):
+        if (section := content.get(key)) and not is_own(bundle, section):
+            content.detach(key)
+            if not _holds_a_bundle(path.parent):
+                summary = f"{key} is not inherited, and no bundle is beside this file"
+                bundle.report(UNMATCHED_NAME, summary, section.key_location, hint="move it to the bundle's own.")
     _combine(bundle.settings, content)
+
+
+def _holds_a_bundle(folder: Path) -> bool:
+    names = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml", ".dbx/project.json")
+    return any((folder / name).is_file() for name in names)
 
 
 def _report_repeats(bundle: Bundle, content: Node) -> None:

@@ -17,7 +17,7 @@ from dabwright.sync.local_files import LocalFile, remote_name
 # A real workspace unpacks these on upload. They are never listed, and a second upload is refused.
 UNPACKED = (".zip", ".dbc")
 _LARGEST_EXPORT = 10 * 10**6  # The API's limit.
-_FEWEST_REQUESTS_SAVED = 25
+_FEWEST_REQUESTS_SAVED = 25  # For one bundle. Many share a rate limit, so for them each request counts.
 _BYTES_WORTH_A_LISTING = 25_000  # What 10 Mbit/s carries while a listing waits for its turn.
 _MOST_BYTES_RECHECKED = 5 * 10**6  # Recorded files are checked by every deploy, so this bounds its downloads.
 
@@ -45,7 +45,7 @@ def intact_files(client: Client, root: str, recorded: _Files, unknown: _Files, s
 
     workspace = WorkspaceFiles(client)
     intact = {path for path in recorded if path.lower().endswith(UNPACKED)}
-    intact.update(*client.map(export, _exports(recorded, unknown)))
+    intact.update(*client.map(export, _exports(recorded, unknown, 1 if client.neighbours else _FEWEST_REQUESTS_SAVED)))
     unconfirmed = _by_folder({path: file for path, file in recorded.items() if path not in intact})
     return intact.union(*client.map(listing, unconfirmed))
 
@@ -63,7 +63,7 @@ def _is_untouched(entry: RemoteObject | None, file: LocalFile, since: int | None
     return file.is_notebook or entry.type != "FILE" or entry.size in (None, file.stamp.size)
 
 
-def _exports(recorded: _Files, unknown: _Files) -> Iterator[tuple[str, _Files]]:
+def _exports(recorded: _Files, unknown: _Files, fewest_saved: int) -> Iterator[tuple[str, _Files]]:
     """The folders to fetch as archives, each with all the files below it."""
     allowance = _MOST_BYTES_RECHECKED
     pending = [("", _by_folder({**recorded, **unknown}))]
@@ -71,7 +71,7 @@ def _exports(recorded: _Files, unknown: _Files) -> Iterator[tuple[str, _Files]]:
         top, folders = pending.pop()
         files = {path: file for held in folders.values() for path, file in held.items()}
         uploads_saved = files.keys() & unknown.keys()
-        if len(folders) + len(uploads_saved) <= _FEWEST_REQUESTS_SAVED:
+        if len(folders) + len(uploads_saved) <= fewest_saved:
             continue
         rechecked = _size(files, files.keys() - uploads_saved)
         fits = rechecked + _size(files, uploads_saved) < _LARGEST_EXPORT

@@ -23,6 +23,7 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import WARNING, DabwrightError, diagnose, failure
 from dabwright.model.wording import counted
 
+LOCK_FILE = "deploy.lock"
 _LEASE_SECONDS = 30.0
 _RENEWAL_SECONDS = 5.0
 # The lock has no room for a field of ours, so its id says that the holder renews it: version 8 UUIDs are for such use.
@@ -55,17 +56,18 @@ class Lock:
         force: bool = False,
         folder: str = "",
         frees_room: bool = False,
+        enabled: bool = True,
     ) -> None:
         """With `frees_room`, a forced lock is done without if its folder is too full for it."""
         folder = folder or bundle.workspace_path("state_path")
         settings = bundle.config.read("bundle", "deployment", "lock") or {}
-        self.enabled = settings.get("enabled") is not False
+        self.enabled = enabled and settings.get("enabled") is not False
         self._force = force or bool(settings.get("force"))
         self._frees_room = frees_room
         self._client = client
         self._files = WorkspaceFiles(client)
         self._console = console
-        self._path = f"{folder}/deploy.lock"
+        self._path = f"{folder}/{LOCK_FILE}"
         self._lease_path = f"{folder}/dabwright-lease.json"
         self._user = bundle.facts.current_user()["userName"]
         random = str(uuid.uuid4())
@@ -165,6 +167,8 @@ class Lock:
         self._console.say(f"{_holding(holder)}. Waiting up to {_LEASE_SECONDS:.0f} seconds to see if it is abandoned")
         while (waited := time.monotonic() - start) < _LEASE_SECONDS:
             time.sleep(min(1, 0.05 + waited / 2))
+            if self._client.is_cancelled:
+                raise _held_by(holder)
             if self._holder() != holder:
                 return
             if self._files.read(self._lease_path) != lease:
