@@ -1,0 +1,157 @@
+"""One bundle of a `Fleet`, and the connections that it shares with the others."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dabwright.api.connection import Connection, Need
+from dabwright.api.project import Project
+from dabwright.client.credentials import SECRET_SETTINGS, Credentials
+from dabwright.client.http import Client
+from dabwright.client.offline import OfflineFacts
+from dabwright.fleet.links import Neighbourhood, OpenLookups
+from dabwright.fleet.report import BundleOutcome
+from dabwright.fleet.schedule import BundleConsole
+from dabwright.fleet.workspaces import SharedFacts, SharedLogin
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import ERROR, Diagnostic
+from dabwright.model.facts import Facts
+
+if TYPE_CHECKING:
+    from dabwright.local.embedded import Embedded
+
+
+class Workspaces:
+    """One login for each set of credentials. Those of one workspace share its rate limits."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._logins: dict[tuple[object, ...], SharedLogin] = {}
+        self._clients: list[Client] = []
+        self._is_cancelled = False
+        self._lock = threading.Lock()
+
+    def login(self, credentials: Credentials) -> SharedLogin:
+        key, console = (credentials.host, *sorted(credentials.settings.items())), self.project.console
+        with self._lock:
+            if key not in self._logins:
+                client = Client(credentials, self.project.environment, console.say if console.debug else None)
+                for other in self._logins.values():
+                    if other.client.identity == client.identity:
+                        client.share_limits_of(other.client)
+                self._logins[key] = SharedLogin(self.project._opened.enter_context(client))
+                self._clients.append(client)
+            return self._logins[key]
+
+    def watch(self, client: Client) -> Client:
+        self._clients.append(client)
+        if self._is_cancelled:
+            client.cancel()
+        return client
+
+    def cancel(self) -> None:
+        self.project.console.say("Stopping: waiting for the requests under way, then saving each state")
+        self._is_cancelled = True
+        for client in list(self._clients):
+            client.cancel()
+
+    def expect(self, members: Iterable[Member]) -> None:
+        for member in members:
+            self.login(member.client.credentials).job_count += len(member.bundle.config.entries("resources", "jobs"))
+
+    def forget_listings(self) -> None:
+        for login in list(self._logins.values()):
+            login.forget_listings()
+
+    @contextmanager
+    def listing_for(self, member: Member) -> Iterator[None]:
+        """Only for a plan. Under its lock, a deploy reads everything afresh."""
+        client = member.client
+        client.neighbours = None if client.credentials.embedded_id else self.login(client.credentials).listed
+        try:
+            yield
+        finally:
+            client.neighbours = None
+
+
+class _SharedConnection(Connection):
+    def __init__(self, project: Project, workspaces: Workspaces) -> None:
+        super().__init__(project.options, project.environment, project.console, workspaces.project._opened)
+        self._workspaces = workspaces
+
+    @property
+    def embedded(self) -> Embedded:
+        return self._workspaces.project._connection.embedded
+
+    def facts(self, bundle: Bundle, need: Need) -> Facts:
+        if self._options.local:
+            facts = super().facts(bundle, need)
+            self.client = self.client and self._workspaces.watch(self.client.fork())
+            return facts
+        if (credentials := self._credentials(bundle, need)) is None:
+            self.client = None
+            return OfflineFacts(bundle)
+        self._console.hide(credentials.settings.get(name, "") for name in SECRET_SETTINGS)
+        login = self._workspaces.login(credentials)
+        self.client = self._workspaces.watch(login.client.fork())
+        return SharedFacts(login.client, login)
+
+
+class Member:
+    def __init__(
+        self, project: Project, folder: Path, name: str, workspaces: Workspaces, neighbourhood: Neighbourhood
+    ) -> None:
+        self.name = name
+        self.console = BundleConsole(project.console, name)
+        self.lookups = OpenLookups(neighbourhood.policies)
+        self.project = project.variant(folder)
+        self.project.console, self.project._siblings = self.console, self.lookups
+        self.project._connection = _SharedConnection(self.project, workspaces)
+        self._outcome = BundleOutcome(name)
+        self.stakes = ""  # What it needs approval for.
+        self.is_settled = False
+
+    @property
+    def outcome(self) -> BundleOutcome:
+        self._outcome.bundle = self.project._bundle
+        return self._outcome
+
+    @property
+    def bundle(self) -> Bundle:
+        return self.project.bundle
+
+    @property
+    def client(self) -> Client:
+        return self.project.client
+
+    @property
+    def is_online(self) -> bool:
+        return self.project._connection.client is not None
+
+    @property
+    def lacks_target(self) -> bool:
+        return bool(self.project._bundle and self.bundle.lacks_target and self.project.options.target)
+
+    @property
+    def builds_elsewhere(self) -> bool:
+        bundle = self.bundle
+        built = [it for it in bundle.config.entries("artifacts").values() if it.text("build")]
+        places = [it.text("path") for it in built] + [file.text("source") for it in built for file in it.items("files")]
+        commands = [*(it.text("build") for it in built), bundle.config.text("experimental", "scripts", "prebuild")]
+        return any(".." in it for it in commands) or not all(Path(it).is_relative_to(bundle.root) for it in places)
+
+    def resolve(self, *, build: bool = False, judge: bool = True) -> None:
+        self.lookups.failed.clear()
+        self.project._raising(self.project._resolve("required", build=build, judge=judge))
+
+    def conclude(self, status: str, detail: str = "") -> None:
+        self._outcome.status, self._outcome.detail = status, detail or self._outcome.detail
+
+    def fail(self, diagnostics: Sequence[Diagnostic], status: str = "failed") -> None:
+        errors = self._outcome.errors = [it for it in diagnostics if it.severity == ERROR]
+        self.console.show_all(diagnostics)
+        self.conclude(status, errors[0].summary + (f", and {len(errors) - 1} more" if errors[1:] else "") if errors else "")

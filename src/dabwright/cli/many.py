@@ -1,0 +1,65 @@
+"""`--recursive` and `--changed-since`, for the commands that then go through a `Fleet`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from dabwright.cli.flags import open_project
+from dabwright.cli.terminal import Terminal
+from dabwright.model.diagnostics import failure
+
+if TYPE_CHECKING:
+    from dabwright.api.fleet import Fleet
+    from dabwright.fleet.report import Outcomes
+
+FORMATS = ("text", "json", "markdown")
+_FOR_ONE_BUNDLE = {"select": "--select", "plan": "--plan", "workflow": "a workflow", "workflows": "--workflows"}
+
+
+def add_fleet_flags(parser: argparse.ArgumentParser, *, shows_since: bool = True) -> None:
+    parser.add_argument("-r", "--recursive", action="store_true", help="take every bundle in and below the folder")
+    since = "with -r, leave out the bundles that no change since this Git revision can affect"
+    parser.add_argument("--changed-since", metavar="REV", help=since if shows_since else argparse.SUPPRESS)
+
+
+def is_for_many(args: argparse.Namespace, *, has_markdown: bool = False) -> bool:
+    if not args.recursive and args.changed_since is not None:
+        raise failure("usage", "--changed-since chooses among several bundles", hint="add -r.")
+    if not args.recursive and args.output == "markdown" and not has_markdown:
+        raise failure("usage", "only the table of several bundles comes as Markdown", hint="add -r, or drop -o.")
+    for name, flag in _FOR_ONE_BUNDLE.items():
+        if args.recursive and getattr(args, name, None):
+            raise failure("usage", f"{flag} is for one bundle", hint="drop -r, and name the bundle with -C.")
+    return bool(args.recursive)
+
+
+def run_on_many(
+    args: argparse.Namespace,
+    terminal: Terminal,
+    call: Callable[[Fleet], Outcomes],
+    text_of: Callable[[Any], str] | None = None,
+    *,
+    shows_plans: bool = False,
+) -> int:
+    """`text_of` words one bundle's result, which comes before the table."""
+    from dabwright.api.fleet import Fleet
+    from dabwright.reports.diagnostic_text import printable
+
+    with open_project(args, terminal) as project:
+        outcomes = call(Fleet(project, changed_since=args.changed_since))
+    if args.output == "json":
+        terminal.out_json(outcomes.as_json())
+        return int(outcomes.failed)
+    for it in outcomes:  # Markdown's escapes would hide a secret from the mask.
+        it.detail, it.reason = terminal.mask(it.detail), terminal.mask(it.reason)
+    if args.output == "markdown":
+        terminal.out(outcomes.as_markdown(), is_masked=True)
+        return int(outcomes.failed)
+    for it in outcomes if text_of and not args.quiet else ():
+        if text_of and it.result is not None:
+            terminal.out(f"{terminal.paint(printable(f'== {it.path}'), 'bold')}\n{text_of(it.result)}\n\n")
+    show = outcomes.as_text if shows_plans and not args.quiet else outcomes.table
+    terminal.out(show(terminal.paint), is_masked=True)
+    return int(outcomes.failed)

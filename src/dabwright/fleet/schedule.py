@@ -1,0 +1,76 @@
+"""Working on several bundles side by side, each after those that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from graphlib import TopologicalSorter
+
+from dabwright.host.console import Console
+from dabwright.model.diagnostics import Diagnostic
+
+
+def side_by_side(
+    needs: Mapping[str, Collection[str]],
+    work: Callable[[str], None],
+    *,
+    width: int,
+    advance: Callable[[], None],
+    cancel: Callable[[], None],
+) -> None:
+    """What `work` raises, and Ctrl-C, cancel the rest. It is raised when the work under way has ended."""
+    order = TopologicalSorter({name: [it for it in before if it in needs] for name, before in needs.items()})
+    order.prepare()
+    ready: list[str] = []
+    running: dict[Future[None], str] = {}
+    with ThreadPoolExecutor(width) as pool:
+        try:
+            while order.is_active():
+                ready += sorted(order.get_ready())
+                while ready and len(running) < width:
+                    name = ready.pop(0)
+                    running[pool.submit(work, name)] = name
+                # On Windows, Ctrl-C does not end a wait that has no time-out.
+                for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                    future.result()
+                    order.done(running.pop(future))
+                    advance()
+        except BaseException:
+            cancel()
+            raise
+
+
+class BundleConsole(Console):
+    """Each line names its bundle, since the lines of several come in any order. No finding is shown twice."""
+
+    def __init__(self, console: Console, name: str) -> None:
+        self.root, self.quiet, self.debug = console.root, console.quiet, console.debug
+        self._console = console
+        self._prefix = f"[{name}] "
+        self._shown: set[tuple[object, ...]] = set()
+
+    def hide(self, secrets: Iterable[str]) -> None:
+        self._console.hide(secrets)
+
+    def say(self, message: str) -> None:
+        self._console.say(self._prefixed(message))
+
+    def detail(self, message: str) -> None:
+        self._console.detail(self._prefixed(message))
+
+    def show(self, diagnostic: Diagnostic) -> None:
+        self.show_all([diagnostic])
+
+    def show_all(self, diagnostics: Iterable[Diagnostic]) -> None:
+        new = {(it.id, it.summary, it.paths): it for it in diagnostics if (it.id, it.summary, it.paths) not in self._shown}
+        self._shown.update(new)
+        self._console.show_all(it._replace(summary=self._prefix + it.summary) for it in new.values())
+
+    @contextmanager
+    def progress(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+        with self._console.progress(self._prefix + label, total) as advance:
+            yield advance
+
+    def _prefixed(self, message: str) -> str:
+        return self._prefix + message
