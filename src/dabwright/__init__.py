@@ -5,6 +5,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dabwright.api.adopt import fix, suggest, tidy
     from dabwright.api.diff import diff
+    from dabwright.api.fleet import Fleet
     from dabwright.api.local import EmbeddedWorkspace
     from dabwright.api.project import Project
     from dabwright.api.results import Planned
@@ -27,6 +28,7 @@ __all__ = [
     "Diagnostic",
     "EmbeddedWorkspace",
     "FilePlan",
+    "Fleet",
     "Planned",
     "Project",
     "RunOptions",
@@ -51,6 +53,7 @@ _MODULES = {
     "Diagnostic": "model.diagnostics",
     "EmbeddedWorkspace": "api.local",
     "FilePlan": "sync.files",
+    "Fleet": "api.fleet",
     "Planned": "api.results",
     "Project": "api.project",
     "RunOptions": "run.options",

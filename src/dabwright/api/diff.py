@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.api.errors import public
 from dabwright.api.selection import Selection
+from dabwright.fleet.links import lost_lookups
 from dabwright.host.files import relative_path
 from dabwright.host.revision import Copy, Repository
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Bundle, Siblings
 from dabwright.model.diagnostics import DabwrightError, Diagnostic, Note
 from dabwright.model.origins import Location
 from dabwright.reports.diff import compare
@@ -25,14 +26,15 @@ def diff(
 ) -> Comparison:
     """With no argument, HEAD against the working tree. No workspace is contacted."""
     with ExitStack() as copies:
-        sides, older, newer = Sides("", ""), _Side(selection), _Side(selection)
+        sides, older, newer = Sides("", ""), FilesAt(selection), FilesAt(selection)
         if base or head or not base_target:
             repository = Repository(selection.start, selection.project.environment)
             sides = Sides(base or "HEAD", head or "working tree")
-            older = _Side(selection, sides.base, copies.enter_context(repository.copy_at(sides.base, head or "HEAD")))
+            older = FilesAt(selection, sides.base, copies.enter_context(repository.copy_at(sides.base, head or "HEAD")))
             if head:
-                newer = _Side(selection, head, copies.enter_context(repository.copy_at(head)))
+                newer = FilesAt(selection, head, copies.enter_context(repository.copy_at(head)))
         diffs, errors, folders, failed = [], list[Diagnostic](), [], {}
+        versions: dict[str, tuple[dict[str, Bundle], dict[str, Bundle]]] = {}  # By target: before, and after.
         for folder in sorted({*older.folders(), *newer.folders()}):
             name = relative_path(folder, selection.start)
             try:
@@ -47,13 +49,18 @@ def diff(
                 diffs.append(compare(before, after))
                 folders.append(name)
                 errors += newer.errors_of(after) if after else ()
+                for side, bundle in enumerate((before, after)):
+                    if bundle and selection.recursive and not base_target:
+                        versions.setdefault(bundle.target, ({}, {}))[side][name] = bundle
+        for was, now in versions.values():
+            errors += newer.placed(lost_lookups(was, now))
     if not (diffs or failed):
         raise selection.nothing_found()
     return Comparison(sides, diffs, errors, folders, failed)
 
 
 def _pairs(
-    older: _Side, newer: _Side, folder: Path, base_target: str | None
+    older: FilesAt, newer: FilesAt, folder: Path, base_target: str | None
 ) -> Iterator[tuple[Bundle | None, Bundle | None]]:
     chosen, options = newer.selection, newer.selection.project.options
     heads = newer.targets(folder, options.target, every=chosen.all_targets, may_lack=chosen.recursive)
@@ -69,7 +76,7 @@ def _pairs(
         yield base, None
 
 
-class _Side(NamedTuple):
+class FilesAt(NamedTuple):
     """A revision, or the working tree. Folders are named by their place in the working tree."""
 
     selection: Selection
@@ -100,6 +107,7 @@ class _Side(NamedTuple):
             local=False,
             variables={} if self.copy else variables,
         ) as own:
+            own._siblings = Siblings()
             bundles = list(Selection(own, every, recursive=may_lack).targets_in(place))
         for bundle in bundles:
             if not bundle.is_resolved:
@@ -107,8 +115,11 @@ class _Side(NamedTuple):
         return bundles
 
     def errors_of(self, bundle: Bundle) -> list[Diagnostic]:
+        return self.placed(bundle.errors)
+
+    def placed(self, errors: Iterable[Diagnostic]) -> list[Diagnostic]:
         if (copy := self.copy) is None:
-            return bundle.errors
+            return list(errors)
 
         def in_revision(at: Location) -> Location:
             """As `git show` takes it. The copy is gone by the time that this is read."""
@@ -124,5 +135,5 @@ class _Side(NamedTuple):
                     Note(f"in revision {self.revision}"),
                 ),
             )
-            for found in bundle.errors
+            for found in errors
         ]

@@ -24,7 +24,7 @@ from dabwright.fleet.links import LOOKUP_KIND_OF, Links, Named, Neighbourhood, i
 from dabwright.fleet.report import BundleOutcome, Outcomes
 from dabwright.fleet.schedule import side_by_side
 from dabwright.host.files import relative_path
-from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, diagnose, failure
+from dabwright.model.diagnostics import ERROR, WARNING, DabwrightError, Diagnostic, diagnose, failure
 from dabwright.model.graph import find_cycle, reachable
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.wording import abridged, counted
@@ -62,7 +62,9 @@ class Fleet:
         flags = {"force": force, "fail_on_active_runs": fail_on_active_runs}
 
         def preview(member: Member) -> Plan:
-            plan, member.stakes, member.is_settled = steps.preview(member.bundle, member.client, member.console, **flags)
+            plan, member.stakes, member.is_settled = steps.preview(
+                member.bundle, member.client, member.console, **flags
+            )
             return plan
 
         def deploy(member: Member) -> None:
@@ -198,8 +200,10 @@ class _Run:
         if not self.members:
             raise self._selection.nothing_found()
         self.links = Links({name: it.outcome.bundle for name, it in self.members.items() if it.outcome.bundle})
-        needs = self.links.declared if is_destroy and find_cycle(self.links.needs) else self.links.needs
-        self.needs = needs = {name: needs.get(name, {}) for name in self.members}
+        needs = {name: self.links.needs(name) for name in self.members}
+        if is_destroy and find_cycle(needs):  # No lookup stands in the way of a destroy.
+            needs = {name: self.links.declared(name) for name in self.members}
+        self.needs = needs
         self.members = {name: self.members[name] for name in in_order(needs)}
         for name, member in self.members.items():
             member.outcome.depends_on = sorted(needs[name])
@@ -318,7 +322,7 @@ class _Run:
         if member.lookups.replaced:
             member.resolve(build=True)
 
-    def _broken_lookups(self, member: Member, plan: Plan) -> Iterator[Any]:
+    def _broken_lookups(self, member: Member, plan: Plan) -> Iterator[Diagnostic]:
         for key, step in plan.steps.items():
             is_lost = step.remote and step.action != "skip" and not (key.part or step.only_forgets)
             if is_lost and step.remote and (kind := LOOKUP_KIND_OF.get(key.type)):
@@ -356,5 +360,9 @@ class _Run:
 def _tally(plan: Plan, tense: str = "") -> str:
     words = ("to add", "to change", "to delete") if tense else ("added", "changed", "deleted")
     parts = [f"{count} {word}" for count, word in zip(plan.tally(), words, strict=False) if count]
-    files = plan.uploads if tense else plan.uploads.replace("to upload", "uploaded").replace("to delete", "deleted").replace("to prune", "pruned")
+    files = (
+        plan.uploads
+        if tense
+        else plan.uploads.replace("to upload", "uploaded").replace("to delete", "deleted").replace("to prune", "pruned")
+    )
     return ", ".join(filter(None, (*parts, files))) or f"{counted(plan.tally()[3], 'resource')} unchanged"

@@ -154,4 +154,6 @@ class Member:
     def fail(self, diagnostics: Sequence[Diagnostic], status: str = "failed") -> None:
         errors = self._outcome.errors = [it for it in diagnostics if it.severity == ERROR]
         self.console.show_all(diagnostics)
-        self.conclude(status, errors[0].summary + (f", and {len(errors) - 1} more" if errors[1:] else "") if errors else "")
+        self.conclude(
+            status, errors[0].summary + (f", and {len(errors) - 1} more" if errors[1:] else "") if errors else ""
+        )

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from dabwright.api.errors import public_class
 from dabwright.api.project import Project
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Bundle, Siblings
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.resolve.discovery import find_bundles
 from dabwright.resolve.workspace import check_bundle_states
@@ -43,9 +43,13 @@ class Selection(NamedTuple):
 
     def each(self, call: Callable[[Project], _Result]) -> Iterator[TargetResult[_Result]]:
         """Make a call, such as `Project.summary`, on each chosen target. One that fails does not stop the others."""
-        count = 0
-        for folder in self.folders():
-            for outcome in self._each_in(folder, call):
+        count, folders, siblings = 0, self.folders(), None
+        if len(folders) > 1:
+            from dabwright.fleet.links import Neighbourhood
+
+            siblings = Neighbourhood(folders)
+        for folder in folders:
+            for outcome in self._each_in(folder, call, siblings):
                 count += 1
                 yield outcome
         if not count:
@@ -53,8 +57,15 @@ class Selection(NamedTuple):
 
     def validate(self) -> Iterator[Bundle]:
         states: dict[tuple[str, ...], tuple[Path, str]] = {}
+        ties = None
+        if self.recursive:
+            from dabwright.fleet.links import Ties
+
+            ties = Ties(self.start)
         for outcome in self.each(Project.validate):
             check_bundle_states(outcome.bundle, states)
+            if ties:
+                ties.check(outcome.bundle)
             yield _with_error(outcome)
 
     def targets_in(self, folder: Path) -> Iterator[Bundle]:
@@ -64,18 +75,23 @@ class Selection(NamedTuple):
         lacking = f' with a target "{self.project.options.target}"' if self.project.options.target else ""
         return failure("no-bundle", f"there is no bundle{lacking} in or below {self.start}", hint="check -C and -t.")
 
-    def _each_in(self, folder: Path, call: Callable[[Project], _Result]) -> Iterator[TargetResult[_Result]]:
+    def _each_in(
+        self, folder: Path, call: Callable[[Project], _Result], siblings: Siblings | None = None
+    ) -> Iterator[TargetResult[_Result]]:
         """Among many bundles, one that lacks the chosen target is passed over."""
-        first = self._called(folder, None if self.all_targets else self.project.options.target, call)
+        first = self._called(folder, None if self.all_targets else self.project.options.target, call, siblings)
         bundle = first.bundle
         if self.all_targets and bundle.targets:
             for name in bundle.targets:
-                yield first if name == bundle.target else self._called(folder, name, call)
+                yield first if name == bundle.target else self._called(folder, name, call, siblings)
         elif not (self.recursive and bundle.lacks_target):
             yield first
 
-    def _called(self, folder: Path, target: str | None, call: Callable[[Project], _Result]) -> TargetResult[_Result]:
+    def _called(
+        self, folder: Path, target: str | None, call: Callable[[Project], _Result], siblings: Siblings | None
+    ) -> TargetResult[_Result]:
         with self.project.variant(folder, target=target) as project:
+            project._siblings = siblings or project._siblings
             try:
                 result = call(project)
             except DabwrightError as error:

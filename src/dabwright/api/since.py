@@ -17,7 +17,6 @@ from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError
 
 
-
 class Since(ExitStack):
     """Raises for a revision that Git does not have. Any later doubt is a reason to take the bundle."""
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from dabwright.cli.flags import add_bundle_flags, add_lock_flag, add_workflow_argument, open_project
+from dabwright.cli.many import FORMATS, add_fleet_flags, is_for_many, run_on_many
 from dabwright.cli.plan import add_planning_flags, show_plan, showing_refused_plan
 from dabwright.cli.terminal import Terminal
 
@@ -17,10 +18,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--auto-approve", action="store_true", help="do not ask before destroying data")
     add_lock_flag(parser)
     add_planning_flags(parser)
-    add_bundle_flags(parser)
+    add_fleet_flags(parser)
+    add_bundle_flags(parser, formats=FORMATS)
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
+    if is_for_many(args):
+        flags = {name: getattr(args, name) for name in ("auto_approve", "force", "force_lock", "fail_on_active_runs")}
+        return run_on_many(args, terminal, lambda fleet: fleet.deploy(**flags))
     with open_project(args, terminal) as project, showing_refused_plan(args, terminal):
         done = project.deploy(
             select=args.select,

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
+from dabwright.cli.many import FORMATS, add_fleet_flags, is_for_many, run_on_many
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import DabwrightError
 
@@ -18,7 +19,8 @@ EXAMPLE = "dabwright plan -t prd -o markdown"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_planning_flags(parser)
-    add_bundle_flags(parser, formats=("text", "json", "markdown"))
+    add_fleet_flags(parser)
+    add_bundle_flags(parser, formats=FORMATS)
 
 
 def add_planning_flags(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +39,8 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
+    if is_for_many(args, has_markdown=True):
+        return run_on_many(args, terminal, lambda fleet: fleet.plan(force=args.force), shows_plans=True)
     with open_project(args, terminal) as project, showing_refused_plan(args, terminal):
         plan = project.plan(select=args.select, force=args.force)
     show_plan(plan, args, terminal)

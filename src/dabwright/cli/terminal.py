@@ -47,9 +47,10 @@ class Terminal(Console):
 
     def _masker(self, *, is_log: bool = False) -> Masker:
         """The log carries what hooks and builds print, and they can read all of the environment."""
-        if (masker := self._maskers.get(is_log)) is None:
+        maskers = self._maskers  # Another thread may hide more meanwhile, and this masker must not outlive that.
+        if (masker := maskers.get(is_log)) is None:
             unread = set() if is_log else self._coincidental - self._used
-            masker = self._maskers[is_log] = Masker(self._secrets - unread, self._joints)
+            masker = maskers[is_log] = Masker(self._secrets - unread, set(self._joints))
         return masker
 
     def paint(self, text: str, style: str) -> str:

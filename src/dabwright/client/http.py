@@ -110,6 +110,10 @@ class Client:
         fork._interruption, fork._ahead, fork._on_cancel = threading.Event(), Questions(), []
         return fork
 
+    def share_limits_of(self, other: Client) -> None:
+        """A workspace's limits count the requests of every login."""
+        self._pacer, self._gate = other._pacer, other._gate
+
     def when_cancelled(self, stop: Callable[[], None]) -> None:
         if self._on_cancel is not None:
             self._on_cancel.append(stop)
@@ -127,12 +131,14 @@ class Client:
     def asking_ahead(self, questions: Questions) -> Iterator[None]:
         """Start these reads now. In the block, and until any write, `answer` gives out each result once."""
         with ThreadPoolExecutor(1 if self.neighbours else self.concurrency) as pool:
-            self._ahead = {question: pool.submit(fetch).result for question, fetch in questions.items()}
+            futures = {question: pool.submit(fetch) for question, fetch in questions.items()}
+            self._ahead = {question: it.result for question, it in futures.items()}
             try:
                 yield
             finally:
                 self._ahead = Questions()
-                self.interrupt()  # Ends the tries of those that nobody wanted.
+                if not all(it.done() for it in futures.values()):
+                    self.interrupt()  # Ends the tries of those that nobody wanted.
 
     def answer(self, question: Hashable, fetch: Callable[[], _Result]) -> _Result:
         result: _Result = self._ahead.pop(question, fetch)()

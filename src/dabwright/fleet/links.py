@@ -6,13 +6,15 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from dabwright.client.credentials import normalize_host
+from dabwright.host.files import relative_path
 from dabwright.model.bundle import Bundle, Siblings
 from dabwright.model.diagnostics import ERROR, Diagnostic, Note, diagnose, failure
-from dabwright.model.graph import find_cycle
+from dabwright.model.graph import find_cycle, reachable
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import Node
 from dabwright.resolve.steps import resolve_neighbour
@@ -71,19 +73,28 @@ class Links:
     """Between one target of each of several bundles, which go by their folders' names."""
 
     def __init__(self, bundles: Mapping[str, Bundle]) -> None:
-        self.lookups = {name: lookups_in(bundle) for name, bundle in bundles.items()}
+        self.lookups: dict[str, dict[Named, Use]] = {}
         self.sources: dict[Named, dict[str, str]] = defaultdict(dict)  # The bundles that deploy it, and its key there.
+        self._names: dict[str, str] = {}  # By real path.
+        self._written: dict[str, dict[str, Node]] = {}
         for name, bundle in bundles.items():
-            for named, key in deployed_by(bundle).items():
-                self.sources[named][name] = key
-        by_folder = {os.path.realpath(bundle.root): name for name, bundle in bundles.items()}
-        self.declared: dict[str, dict[str, Node]] = {}  # For each bundle, those before it, with the line that says so.
-        self.needs: dict[str, dict[str, Node]] = {}
-        for name, bundle in bundles.items():
-            written = ((os.path.realpath(it.path_from_file()), it) for it in bundle.settings.items("depends_on"))
-            self.declared[name] = {by_folder[folder]: it for folder, it in written if folder in by_folder}
-            found = {it: use.node for named, use in self.lookups[name].items() for it in self.others(name, named)}
-            self.needs[name] = found | self.declared[name]
+            self.add(name, bundle)
+
+    def add(self, name: str, bundle: Bundle) -> None:
+        self.lookups[name] = lookups_in(bundle)
+        for named, key in deployed_by(bundle).items():
+            self.sources[named][name] = key
+        self._names[os.path.realpath(bundle.root)] = name
+        self._written[name] = {os.path.realpath(it.path_from_file()): it for it in bundle.settings.items("depends_on")}
+
+    def declared(self, name: str) -> dict[str, Node]:
+        """The bundles that its `depends_on` names, each with the line that does."""
+        return {self._names[folder]: it for folder, it in self._written.get(name, {}).items() if folder in self._names}
+
+    def needs(self, name: str) -> dict[str, Node]:
+        """Those, and the bundles that its lookups lead to."""
+        lookups = self.lookups.get(name, {}).items()
+        return {it: use.node for named, use in lookups for it in self.others(name, named)} | self.declared(name)
 
     def others(self, name: str, named: Named) -> dict[str, str]:
         """The other bundles that deploy it."""
@@ -102,7 +113,7 @@ class Links:
 def in_order(needs: Mapping[str, Mapping[str, Node]]) -> list[str]:
     """Each after those that it needs, and otherwise by name."""
     if ring := find_cycle(needs):
-        pairs = zip(ring, ring[1:], strict=False)  # noqa: RUF007
+        pairs = pairwise(ring)
         notes = [Note(f"{one} needs {other}", needs[one][other].location) for one, other in pairs]
         summary = f"bundles depend on each other in a circle: {' -> '.join(ring)}"
         hint = "move what they share into a bundle of its own, or remove one of these."
@@ -113,6 +124,21 @@ def in_order(needs: Mapping[str, Mapping[str, Node]]) -> list[str]:
         names += ready
         order.done(*ready)
     return names
+
+
+class Ties:
+    """Finds a cycle while bundles come one by one. It is an error of the bundle that closes it."""
+
+    def __init__(self, start: Path) -> None:
+        self._start = start
+        self._links: dict[str, Links] = defaultdict(lambda: Links({}))  # By target.
+
+    def check(self, bundle: Bundle) -> None:
+        links, name = self._links[bundle.target], relative_path(bundle.root, self._start)
+        links.add(name, bundle)
+        if name in reachable(links.needs(name), links.needs):
+            with bundle.recording_errors():
+                in_order({it: links.needs(it) for it in sorted(reachable([name], links.needs))})
 
 
 def lost_lookups(before: Mapping[str, Bundle], after: Mapping[str, Bundle]) -> Iterator[Diagnostic]:

@@ -56,7 +56,9 @@ class Outcomes(list[BundleOutcome]):
     def plans_as_text(self, paint: Paint = unpainted) -> str:
         """Those that change something, each followed by an empty line."""
         return "".join(
-            "\n".join([paint(printable(f"== {it.path}"), "bold"), *map(printable, it.notes()), it.result.as_text(paint)])
+            "\n".join(
+                [paint(printable(f"== {it.path}"), "bold"), *map(printable, it.notes()), it.result.as_text(paint)]
+            )
             + "\n\n"
             for it in self._with_changes()
         )

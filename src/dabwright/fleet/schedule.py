@@ -63,7 +63,9 @@ class BundleConsole(Console):
         self.show_all([diagnostic])
 
     def show_all(self, diagnostics: Iterable[Diagnostic]) -> None:
-        new = {(it.id, it.summary, it.paths): it for it in diagnostics if (it.id, it.summary, it.paths) not in self._shown}
+        new = {
+            (it.id, it.summary, it.paths): it for it in diagnostics if (it.id, it.summary, it.paths) not in self._shown
+        }
         self._shown.update(new)
         self._console.show_all(it._replace(summary=self._prefix + it.summary) for it in new.values())
 

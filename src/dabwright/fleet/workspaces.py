@@ -68,5 +68,10 @@ class SharedLogin:
 class SharedFacts(WorkspaceFacts):
     def __init__(self, client: Client, login: SharedLogin) -> None:
         super().__init__(client)
-        self._user = partial(login.once, "user", self._user)  # type: ignore[assignment]
-        self._listing = lambda kind, name: login.once((kind, name), partial(self._list, kind, name))  # type: ignore[assignment]
+        self._login = login
+
+    def current_user(self) -> JsonObject:
+        return self._login.once("user", super().current_user)
+
+    def _list(self, kind: str, name: str) -> list[JsonObject]:
+        return self._login.once((kind, name), partial(super()._list, kind, name))

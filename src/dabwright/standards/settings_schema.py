@@ -124,6 +124,7 @@ SETTINGS_SCHEMA = _record(
             items=_record("A waiver.", _WAIVER, "standard", "resources", "reason"),
         ),
         "mutators": _names("Python mutators for every bundle below, as package.module:function."),
+        "depends_on": _names("The folders of bundles that `deploy -r` deploys before this one. Not inherited."),
         "remove": _of(
             "object", "By target.", additionalProperties=_names("What the target drops, such as jobs.*.schedule.")
         ),
