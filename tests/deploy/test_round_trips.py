@@ -12,7 +12,7 @@ def locks(workspace):
 
 
 def test_an_unchanged_deploy_writes_nothing_and_asks_everything_at_once(shop, workspace):
-    shop("deploy").ok
+    assert shop("deploy").ok
     job_was_asked_for = threading.Event()
 
     def hold_the_state(request):
@@ -28,20 +28,20 @@ def test_an_unchanged_deploy_writes_nothing_and_asks_everything_at_once(shop, wo
 
 
 def test_what_changed_in_the_workspace_is_put_right_under_the_lock(shop, workspace):
-    shop("deploy").ok
+    assert shop("deploy").ok
     for path in (f"{ROOT}/files/app/app.py", f"{STATE}/metadata.json", f"{STATE}/dabwright.json"):
         workspace.files.delete(path)
         workspace.requests.clear()
-        dabwright(shop.root, "deploy").ok
+        assert dabwright(shop.root, "deploy").ok
         assert workspace.files.read(path)
         assert locks(workspace) == 1
     workspace.client.post("/api/2.2/jobs/delete", {"job_id": workspace.jobs()[0]["job_id"]})
-    dabwright(shop.root, "deploy").ok
+    assert dabwright(shop.root, "deploy").ok
     assert len(workspace.jobs()) == 1
 
 
 def test_an_unchanged_deploy_still_respects_a_lock_and_an_owner(shop, workspace):
-    shop("deploy").ok
+    assert shop("deploy").ok
     lock = {"ID": "1", "User": "ann", "AcquisitionTime": "2026-01-01T00:00:00+00:00"}
     workspace.files.write(f"{STATE}/deploy.lock", json.dumps(lock).encode())
     assert "ann has held the deployment lock" in dabwright(shop.root, "deploy").stderr

@@ -20,7 +20,7 @@ def deployed(repo):
     repo["solo"].config["artifacts"] = {"lib": {"path": "../lib", "build": "echo built"}}
     repo["app"].config["sync"] = {"paths": [".", "../common"]}
     repo.commit()
-    repo("deploy").ok
+    assert repo("deploy").ok
     return repo
 
 
@@ -58,8 +58,8 @@ def test_a_deploy_of_other_values_at_the_same_commit_counts_for_nothing(repo, mo
     repo["solo"].config["variables"]["text"] = {"default": "one"}
     repo["solo"].resources["jobs"]["main"]["description"] = "${var.text}"
     repo.commit()
-    repo("deploy").ok
-    repo["solo"]("deploy", "--var", "text=two").ok
+    assert repo("deploy").ok
+    assert repo["solo"]("deploy", "--var", "text=two").ok
     assert taken(repo) == {"solo"}
 
 

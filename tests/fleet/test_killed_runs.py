@@ -63,7 +63,7 @@ def test_a_rerun_leaves_exactly_the_bundles(tmp_path, workspace, seed):
         workspace.heal()
         for bundle in repo.values() if chance.random() < 0.5 else ():  # CI's next run has a fresh clone.
             shutil.rmtree(bundle.root / ".databricks", ignore_errors=True)
-    repo("deploy", "--force-lock", *chance.choice(([], ["--changed-since", "HEAD"]))).ok
+    assert repo("deploy", "--force-lock", *chance.choice(([], ["--changed-since", "HEAD"]))).ok
     require_deployed(repo, workspace)
 
 
@@ -82,5 +82,5 @@ def test_a_signal_during_a_create_loses_nothing(repo, workspace, name):
     while "base" not in jobs_by_name(workspace):
         time.sleep(0.05)
     assert "app" not in jobs_by_name(workspace)
-    repo("deploy", *["--force-lock"] * (name == "SIGKILL")).ok  # After SIGTERM, every lock was released.
+    assert repo("deploy", *["--force-lock"] * (name == "SIGKILL")).ok  # After SIGTERM, every lock was released.
     require_deployed(repo, workspace)

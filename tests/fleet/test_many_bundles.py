@@ -35,7 +35,7 @@ def test_a_lookup_orders_the_first_deploy_and_is_known_after_it(repo, workspace)
 def test_unchanged_bundles_share_their_reads_and_write_nothing(repo, workspace):
     for number in range(9):
         repo.add(f"more{number}")
-    repo("deploy").ok
+    assert repo("deploy").ok
     workspace.requests.clear()
     assert set(repo.statuses("deploy").values()) == {"unchanged"}
     assert not workspace.writes()
@@ -45,7 +45,7 @@ def test_unchanged_bundles_share_their_reads_and_write_nothing(repo, workspace):
 
 
 def test_drift_in_a_job_or_a_file_is_undone(repo, workspace):
-    repo("deploy").ok
+    assert repo("deploy").ok
     edit = {"job_id": jobs_by_name(workspace)["solo"]["job_id"], "new_settings": {"name": "edited"}}
     workspace.client.post("/api/2.2/jobs/update", edit)
     workspace.files.write(f"/Workspace/Users/{workspace.user}/.bundle/app/default/files/app/app.py", b"print(2)\n\n")
@@ -54,9 +54,9 @@ def test_drift_in_a_job_or_a_file_is_undone(repo, workspace):
 
 
 def test_a_job_that_is_made_anew_is_followed_by_its_lookups(repo, workspace):
-    repo("deploy").ok
+    assert repo("deploy").ok
     workspace.client.post("/api/2.2/jobs/delete", {"job_id": jobs_by_name(workspace)["base"]["job_id"]})
-    repo("deploy").ok
+    assert repo("deploy").ok
     jobs = jobs_by_name(workspace)
     assert jobs_run_by(jobs["app"]) == {"base": jobs["base"]["job_id"]}
 
@@ -104,7 +104,7 @@ def test_a_failure_stops_only_what_depends_on_it_and_a_rerun_does_the_rest(repo,
 def test_there_is_one_approval(repo, workspace):
     for name in ("app", "solo"):
         repo[name].resources["pipelines"] = {"flow": pipeline(f"flow of {name}")}
-    repo("deploy").ok
+    assert repo("deploy").ok
     for name in ("app", "solo"):
         del repo[name].resources["pipelines"]
     workspace.requests.clear()
@@ -118,44 +118,44 @@ def test_there_is_one_approval(repo, workspace):
 
 
 def test_a_plan_that_grows_more_destructive_stops(repo, workspace):
-    repo("deploy").ok
+    assert repo("deploy").ok
     colleague = repo["app"].clone(repo.root.parent / "colleague")
     colleague.resources["jobs"]["theirs"] = job("theirs")
     repo["base"].resources["pipelines"] = {"flow": pipeline("flow")}
-    repo("deploy").ok
+    assert repo("deploy").ok
     del repo["base"].resources["pipelines"]
     repo["app"].resources["jobs"]["main"]["description"] = "new"
 
     class Slow(Person):
         def confirm(self, question):
-            colleague("deploy").ok
+            assert colleague("deploy").ok
             return True
 
     with dabwright.Project(repo.write(), console=Slow()) as project:
         outcomes = {it.path: it for it in dabwright.Fleet(project).deploy()}
     assert [it.id for it in outcomes["app"].errors] == ["plan-changed"]
     assert "theirs" in jobs_by_name(workspace)
-    repo("deploy").ok
+    assert repo("deploy").ok
     assert "theirs" not in jobs_by_name(workspace)
 
 
 @pytest.mark.parametrize("command", ["plan", "deploy", "diff"])
 def test_a_rename_that_breaks_a_lookup_is_caught(repo, workspace, command):
     repo.commit()
-    repo("deploy").ok
+    assert repo("deploy").ok
     repo["base"].resources["jobs"]["main"]["name"] = "core"
     result = repo(command)
     assert result.status == 1
     assert 'app looks up the job "base", which base renames to "core"' in result.stderr
     assert "base" in jobs_by_name(workspace)
     repo["app"].config["variables"]["base"]["lookup"]["job"] = "core"
-    repo(command).ok
+    assert repo(command).ok
 
 
 @pytest.mark.parametrize("flags", [["--offline"], []])
 def test_validate_knows_a_siblings_policy(repo, flags):
     under_policy(repo, 2)
-    repo("validate", *flags).ok
+    assert repo("validate", *flags).ok
     under_policy(repo, 3)
     result = repo("validate", *flags)
     assert result.status == 1
@@ -166,12 +166,12 @@ def test_a_policy_that_is_not_deployed_yet_is_checked_and_then_used(repo, worksp
     under_policy(repo, 3)
     assert repo.statuses("deploy")["solo"] == "invalid"
     under_policy(repo, 2)
-    repo("deploy").ok
+    assert repo("deploy").ok
     assert "$" not in jobs_by_name(workspace)["solo"]["tasks"][0]["new_cluster"]["policy_id"]
 
 
 def test_destroy_goes_backwards_and_keeps_what_a_survivor_needs(repo, workspace):
-    repo("deploy").ok
+    assert repo("deploy").ok
     assert repo("destroy").status == 1
     app = jobs_by_name(workspace)["app"]["job_id"]
     workspace.interceptor = lambda it: 400 if it.matches("*/jobs/delete") and it.json["job_id"] == app else None
@@ -187,9 +187,9 @@ def test_destroy_goes_backwards_and_keeps_what_a_survivor_needs(repo, workspace)
 
 @pytest.mark.parametrize("is_alone", [True, False])
 def test_a_broken_lookup_never_blocks_destroy(repo, workspace, is_alone):
-    repo("deploy").ok
-    repo["base"]("destroy", "--auto-approve").ok
-    (repo["app"] if is_alone else repo)("destroy", "--auto-approve").ok
+    assert repo("deploy").ok
+    assert repo["base"]("destroy", "--auto-approve").ok
+    assert (repo["app"] if is_alone else repo)("destroy", "--auto-approve").ok
     assert "app" not in jobs_by_name(workspace)
 
 
@@ -199,13 +199,13 @@ def test_reports_and_facts_cover_every_bundle_with_the_target(repo):
     assert repo.statuses("facts", "pull", "-t", "prd") == {"base": "ok", "app": "ok"}
     assert len(list(repo.root.glob("*/.dabwright/facts/*.json"))) == 2
     assert repo("compute", "-t", "prd", "--offline").ok.stdout.count("defines no clusters") == 2
-    repo("deploy", "-t", "prd").ok
+    assert repo("deploy", "-t", "prd").ok
     assert repo("summary", "-t", "prd").ok.stdout.count("ID:") == 2
     assert "no bundle with a target" in repo("plan", "-t", "other").stderr
 
 
 def test_the_embedded_workspace_takes_several_bundles(repo):
-    repo("deploy", "--local").ok
+    assert repo("deploy", "--local").ok
     assert set(repo.statuses("deploy", "--local").values()) == {"unchanged"}
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from dabwright.model.bundle import Bundle
 from dabwright.model.checks import UNMATCHED_NAME
-from dabwright.model.diagnostics import Note, did_you_mean, failure
+from dabwright.model.diagnostics import ERROR, Note, did_you_mean, failure
 from dabwright.model.tree import Node
 from dabwright.sources.merging import supersede
 from dabwright.sources.shapes import misfits
@@ -32,7 +32,7 @@ def read_settings(bundle: Bundle, files: Sequence[Path]) -> None:
     already, seen = len(bundle.diagnostics), set[str]()
     for path in files:
         _add_file(bundle, path, (), seen)
-    if len(bundle.diagnostics) > already:
+    if any(found.severity == ERROR for found in bundle.diagnostics[already:]):
         return
     read_standards(bundle)  # A faulty one is reported before anything is resolved.
     for waiver in bundle.settings.items("waivers"):

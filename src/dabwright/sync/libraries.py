@@ -143,6 +143,11 @@ class LocalLibraries:
                 self._errors.append(diagnose("library-name-clash", ERROR, summary, node, self.files[other], hint=hint))
 
 
+def library_patterns(bundle: Bundle) -> list[str]:
+    """The local files that jobs and pipelines install, as written, from the sync root."""
+    return [item.text(key) if key else item.text() for _, item, key in _local_paths(bundle)]
+
+
 def _local_paths(bundle: Bundle) -> Iterator[tuple[Node | None, Node, str]]:
     """Each list, item and key at which a job, cluster or pipeline names a local file."""
     for job in bundle.resources("jobs"):
