@@ -9,7 +9,19 @@ from pathlib import Path
 from benchmarks.harness import OFFICIAL_CLI, TABLE_HEAD, Bench
 from benchmarks.publish import publish
 
-SUITES = ("validate", "standards", "adoption", "templates", "reports", "deploy", "fleet", "fleet_scale", "sync", "dbx", "local_runs")
+SUITES = (
+    "validate",
+    "standards",
+    "adoption",
+    "templates",
+    "reports",
+    "deploy",
+    "fleet",
+    "fleet_scale",
+    "sync",
+    "dbx",
+    "local_runs",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"some of {', '.join(SUITES)} (default: all)")

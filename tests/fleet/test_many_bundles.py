@@ -168,6 +168,9 @@ def test_a_policy_that_is_not_deployed_yet_is_checked_and_then_used(repo, worksp
     under_policy(repo, 2)
     assert repo("deploy").ok
     assert "$" not in jobs_by_name(workspace)["solo"]["tasks"][0]["new_cluster"]["policy_id"]
+    under_policy(repo, 3)  # One commit may loosen the policy and make use of that.
+    repo["base"].resources["cluster_policies"]["small"]["definition"] = POLICY["definition"].replace("2", "3")
+    assert repo("deploy").ok
 
 
 def test_destroy_goes_backwards_and_keeps_what_a_survivor_needs(repo, workspace):

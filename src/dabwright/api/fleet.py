@@ -29,6 +29,8 @@ from dabwright.model.graph import find_cycle, reachable
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.wording import abridged, counted
 
+__all__ = ["Fleet", "Outcomes"]
+
 _AT_ONCE = 16
 _LISTING_PAUSES = (0.5, 1, 2, 4)  # A listing may lag behind a create.
 
@@ -289,7 +291,7 @@ class _Run:
 
     def _settle_lookups(self, member: Member) -> None:
         """One that found nothing is an error, unless another bundle deploys what it names."""
-        errors = []
+        errors: list[Diagnostic] = []
         for named, use in self.links.lookups[member.name].items():
             if found := member.lookups.failed.get((named.kind, named.name)):
                 sources = self.links.others(member.name, named)

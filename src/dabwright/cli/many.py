@@ -11,8 +11,7 @@ from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import failure
 
 if TYPE_CHECKING:
-    from dabwright.api.fleet import Fleet
-    from dabwright.fleet.report import Outcomes
+    from dabwright.api.fleet import Fleet, Outcomes
 
 FORMATS = ("text", "json", "markdown")
 _FOR_ONE_BUNDLE = {"select": "--select", "plan": "--plan", "workflow": "a workflow", "workflows": "--workflows"}

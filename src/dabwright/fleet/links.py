@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
@@ -158,6 +159,7 @@ class Neighbourhood(Siblings):
 
     def __init__(self, folders: Collection[Path]) -> None:
         self._folders = folders
+        self._lock = threading.Lock()
         self._read: dict[tuple[str, str | None], list[Bundle]] = {}
 
     def excuses(self, bundle: Bundle, kind: str, name: str, errors: Sequence[Diagnostic]) -> bool:
@@ -176,9 +178,10 @@ class Neighbourhood(Siblings):
     def _beside(self, bundle: Bundle) -> Iterator[Bundle]:
         """The namesakes of its target that may be in its workspace."""
         key = bundle.target, bundle.user_name if bundle.facts.online else bundle.options.user
-        if key not in self._read:
-            others = (resolve_neighbour(folder, *key) for folder in self._folders)
-            self._read[key] = [it for it in others if not it.failed and any(it.resources(*LOOKUP_KIND_OF))]
+        with self._lock:
+            if key not in self._read:
+                others = (resolve_neighbour(folder, *key) for folder in self._folders)
+                self._read[key] = [it for it in others if not it.failed and any(it.resources(*LOOKUP_KIND_OF))]
         own = normalize_host(bundle.config.text("workspace", "host"))
         for other in self._read[key]:
             if other.root != bundle.root and (not own or workspace_of(other) in ("", own)):

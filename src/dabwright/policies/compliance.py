@@ -1,7 +1,8 @@
 """Holding each cluster of a bundle to its policy, and saying where to edit.
 
 A workspace that answers is the authority, since it will judge the deploy. Offline, the bundles and files named under
-`policies` come before saved facts: they are what the workspace is about to have.
+`policies` come before saved facts: they are what the workspace is about to have. With `-r`, so is a sibling's
+policy online, since that bundle is deployed first.
 """
 
 from __future__ import annotations
@@ -186,7 +187,9 @@ class PolicySources:
 
     def _search(self, policy_id: str) -> Policy | None:
         name, listed, declared = self.looked_up_name(policy_id), self._listed(), self._declared()
-        for node in chain(listed, declared) if self._bundle.facts.online else chain(declared, listed):
+        siblings = self._bundle.siblings.policies(self._bundle) if name else ()
+        is_online = self._bundle.facts.online
+        for node in chain(siblings, listed, declared) if is_online else chain(declared, siblings, listed):
             if node.text("policy_id") == policy_id or (name and node.text("name") == name):
                 return self._read(node if node.mark or self._bundle.facts.online else self._placed_in_facts(node))
         return None
@@ -215,7 +218,6 @@ class PolicySources:
                 yield from _policies_in_file(path, entry)
             elif not os.path.samefile(path, self._bundle.root):
                 yield from self._policies_in_bundle(path, entry)
-        yield from self._bundle.siblings.policies(self._bundle)
 
     def _policies_in_bundle(self, directory: Path, entry: Node) -> Iterator[Node]:
         """Those of the target that the entry names. Otherwise of our target's namesake, the default, then the rest."""
