@@ -11,7 +11,7 @@ from dabwright.client.credentials import SECRET_SETTINGS, Credentials
 from dabwright.client.offline import OfflineFacts
 from dabwright.client.profiles import NoCredentials, find_credentials, require_credentials
 from dabwright.host.console import Console
-from dabwright.model.bundle import Bundle, Options
+from dabwright.model.bundle import Bundle, Options, Siblings
 from dabwright.model.diagnostics import DabwrightError, failure
 from dabwright.model.facts import Facts
 
@@ -33,6 +33,7 @@ class Connection:
         self._no_credentials: NoCredentials | None = None
         self._said: set[str] = set()
         self.client: Client | None = None
+        self.siblings = Siblings()  # The other bundles that deploy to the workspace.
 
     @cached_property
     def embedded(self) -> Embedded:
@@ -49,6 +50,7 @@ class Connection:
 
     def facts(self, bundle: Bundle, need: Need) -> Facts:
         """Connects, once the bundle's target has named the workspace."""
+        bundle.siblings = self.siblings
         credentials = self._credentials(bundle, need)
         if credentials is None:
             self.client = None

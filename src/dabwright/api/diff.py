@@ -12,7 +12,7 @@ from dabwright.api.selection import Selection
 from dabwright.fleet.links import lost_lookups
 from dabwright.host.files import relative_path
 from dabwright.host.revision import Copy, Repository
-from dabwright.model.bundle import Bundle, Siblings
+from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import DabwrightError, Diagnostic, Note
 from dabwright.model.origins import Location
 from dabwright.reports.diff import compare
@@ -107,7 +107,6 @@ class FilesAt(NamedTuple):
             local=False,
             variables={} if self.copy else variables,
         ) as own:
-            own._siblings = Siblings()
             bundles = list(Selection(own, every, recursive=may_lack).targets_in(place))
         for bundle in bundles:
             if not bundle.is_resolved:

@@ -189,7 +189,7 @@ class _Run:
 
         def attempt(member: Member) -> None:
             if is_reading:
-                member.project._siblings = self._neighbourhood
+                member.project._connection.siblings = self._neighbourhood
             try:
                 with translated_errors():
                     read(member)

@@ -92,6 +92,7 @@ class _SharedConnection(Connection):
             facts = super().facts(bundle, need)
             self.client = self.client and self._workspaces.watch(self.client.fork())
             return facts
+        bundle.siblings = self.siblings
         if (credentials := self._credentials(bundle, need)) is None:
             self.client = None
             return OfflineFacts(bundle)
@@ -109,8 +110,9 @@ class Member:
         self.console = BundleConsole(project.console, name)
         self.lookups = OpenLookups(neighbourhood.policies)
         self.project = project.variant(folder)
-        self.project.console, self.project._siblings = self.console, self.lookups
+        self.project.console = self.console
         self.project._connection = _SharedConnection(self.project, workspaces)
+        self.project._connection.siblings = self.lookups
         self._outcome = BundleOutcome(name)
         self.stakes = ""  # What it needs approval for.
         self.is_settled = False

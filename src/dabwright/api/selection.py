@@ -91,7 +91,7 @@ class Selection(NamedTuple):
         self, folder: Path, target: str | None, call: Callable[[Project], _Result], siblings: Siblings | None
     ) -> TargetResult[_Result]:
         with self.project.variant(folder, target=target) as project:
-            project._siblings = siblings or project._siblings
+            project._connection.siblings = siblings or Siblings()
             try:
                 result = call(project)
             except DabwrightError as error:

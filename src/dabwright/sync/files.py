@@ -27,6 +27,8 @@ Listener = Callable[[Literal["put", "delete"], str], None]
 # How far the record of hashes is believed: not at all, where the workspace agrees, or without asking it.
 Trust = Literal["none", "checked", "blind"]
 
+_FEW_EDITS = 10
+
 
 class FilePlan:
     """`upload` holds local paths, and `delete` remote names, both relative to `workspace.file_path`."""
@@ -55,6 +57,7 @@ class FilePlan:
         }
         self.delete = sorted(self._obsolete)
         self._postponed: list[str] = []
+        self._is_announced = False
 
     def keep(self, settings: Iterable[JsonObject]) -> list[str]:
         """Take the files that these resources name out of `delete`, and return them. They stay in the records."""
@@ -85,12 +88,27 @@ class FilePlan:
         with suppress(OSError):  # It holds only caches, so a read-only checkout can do without.
             create_cache_folder(self._bundle)
         try:
-            self._transfer(console, listener)
+            if not self.delete and 0 < len(self.upload) <= _FEW_EDITS and self._list_stays_the_same():
+                # The list then only says that something changed, which is as true before the upload as after it.
+                self._client.together(lambda: self._transfer(console, listener), self._announce)
+            else:
+                self._transfer(console, listener)
         except BaseException:
             with suppress(RequestError):
                 self._records.write_hashes(self._finish())
             raise
         return self._finish()
+
+    def _list_stays_the_same(self) -> bool:
+        return self._records.file_list.files == {path: file.is_notebook for path, file in self._files.items()}
+
+    def _announce(self) -> None:
+        self._write_file_list()
+        self._is_announced = True
+
+    def _write_file_list(self) -> None:
+        file_list = self._records.file_list
+        self._records.write_file_list(file_list._replace(seq=max(file_list.seq, self._local_seq)).next(self._remote))
 
     def _uploaded_before(self) -> dict[str, bool]:
         records = self._records
@@ -191,8 +209,13 @@ class FilePlan:
 
     def _finish(self) -> HashRecord:
         records, file_list = self._records, self._records.file_list
-        if self.upload or self.delete or not file_list.id or file_list.files != self._remote:
-            records.write_file_list(file_list._replace(seq=max(file_list.seq, self._local_seq)).next(self._remote))
+        if (
+            (self.upload and not self._is_announced)
+            or self.delete
+            or not file_list.id
+            or file_list.files != self._remote
+        ):
+            self._write_file_list()
         file_list = records.file_list
         if self._snapshot and self._local_seq != file_list.seq:
             with suppress(OSError):  # The official CLI distrusts a snapshot whose `seq` is behind.
