@@ -113,3 +113,8 @@ def test_an_environment_version_by_its_old_name(tmp_path):
     jobs = {"etl": job(environments=[{"environment_key": "e", "spec": {"client": "1"}}])}
     [error] = with_standard(tmp_path, {"path": "environments.*.spec.environment_version", "min": 3}, jobs).errors
     assert error.summary == 'environments[e].spec.client is "1", but standard "it" requires at least 3'
+
+
+def test_a_fixed_tag_is_not_met_beside_another_spelling_with_another_value(tmp_path):
+    [error] = with_standard(tmp_path, {"path": "tags.env", "fixed": "prod"}, {"etl": job(tags={"Env": "dev"})}).errors
+    assert error.summary == 'tags.Env is "dev", but standard "it" fixes it at "prod"'

@@ -235,7 +235,7 @@ class Enforcement:
                 objection = judged[known]
             if objection is not None:
                 self._object(active, subject, path, objection)
-        if forbidden or any(RULE_KINDS[key].each_item for key in limited):
+        if forbidden or rule.fixed is not None or any(RULE_KINDS[key].each_item for key in limited):
             for index, spelling, node in other_spellings(starts, path):
                 if objection := self._judge(rule, node):
                     self._object(active, subjects[index], spelling, objection)
