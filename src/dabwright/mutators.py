@@ -26,6 +26,7 @@ from dabwright.model.jobs import clusters_of
 from dabwright.model.key_paths import format_path
 from dabwright.model.origins import BUILT_IN, FILE, Layer
 from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.references import RESOURCE_START
 from dabwright.model.rule import holds
 from dabwright.model.scalars import format_scalar
 from dabwright.model.secrets import mask, secrets_in
@@ -37,6 +38,7 @@ from dabwright.resolve.python_code import inherited_mutators
 from dabwright.resolve.removal import REMOVABLE_SETTINGS
 from dabwright.resolve.steps import fault_finder, resolve_without_code
 from dabwright.sources.patching import patch
+from dabwright.standards.deferred import AsDeployed
 from dabwright.standards.enforcement import Enforcement
 from dabwright.standards.steps import apply_baseline
 
@@ -55,6 +57,7 @@ class _Session:
         self._bundle = bundle = _read_bundle(request)
         self._written = {(it.type, it.key): it.node for it in bundle.resources()}
         given: dict[str, JsonObject] = request.get("resources") or {}
+        self._given = Node.of({"resources": given})
         self._keys: dict[str, Iterator[str]] = {name: iter(group) for name, group in given.items()}
         self._enforcement = Enforcement(bundle)
         _raise_errors(self._bundle)
@@ -101,10 +104,24 @@ class _Session:
         self._enforcement.fill(fault_finder(self._bundle))
         add_deployer(self._bundle, [Resource(type_name, key, node)])
         self._apply_inherited(Resource(type_name, key, node))
-        self._enforcement.check(of_target=False)
-        _raise_errors(self._bundle)
+        self._check(Resource(type_name, key, node))
         filled: JsonObject = node.plain()
         return None if filled == fields else filled
+
+    def _check(self, resource: Resource) -> None:
+        """That CLI resolves `${resources...}` only as it deploys, and nothing would then hold the value back."""
+        as_deployed = AsDeployed(self._given).of(resource)
+        self._enforcement.check([as_deployed], of_target=False)
+        _raise_errors(self._bundle)
+        for outcome in (it for it in self._bundle.standards if it.node.text("severity") != "warning"):
+            for touch in outcome.notable.values():
+                doubt = touch.objection if touch.status == "not-checked" else None
+                if doubt and doubt.demand != "default" and RESOURCE_START in str(doubt.value):
+                    name = format_path(touch.path).removeprefix("resources.")
+                    raise StandardsError(
+                        f'only a deploy learns {name}, so a mutator cannot hold it to standard "{outcome.name}". '
+                        "Waive it, or deploy with dabwright"
+                    )
 
     def _without_removed(self, type_name: str, key: str, fields: JsonObject) -> JsonObject:
         before, after = self._removed.get((type_name, key), ({}, {}))

@@ -109,3 +109,15 @@ def test_what_a_mutator_cannot_honour_stops_it(tmp_path, workspace, settings, wo
     python = {"venv_path": sys.prefix, "mutators": ["dabwright.mutators:jobs"]}
     done = official(write_project(tmp_path, None, settings, python=python))
     assert (done.returncode, words in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("field", "words"),
+    [("name", 'tags.by is "etl", but'), ("creator_user_name", "only a deploy learns jobs.b.tags.by")],
+)
+def test_a_reference_to_a_resource_is_no_way_past_it(tmp_path, workspace, field, words):
+    python = {"venv_path": sys.prefix, "mutators": ["dabwright.mutators:jobs"]}
+    jobs = {"a": job(), "b": job(name="b", tags={"by": f"${{resources.jobs.a.{field}}}"})}
+    settings = {"standards": {"it": {"for": "jobs", "path": "tags.by", "match": "team-.*"}}}
+    done = official(write_project(tmp_path, jobs, settings, python=python))
+    assert (done.returncode, words in done.stderr) == (1, True), done.stderr
