@@ -309,3 +309,14 @@ def test_a_new_standard_is_listed_only_for_the_targets_that_it_reaches(shop):
     write_files(shop.parent, {"dabwright.yml": standard})
     assert "Standard team: absent -> met" in dabwright(shop, "diff", "-t", "prd").ok.stdout
     assert "Standard" not in dabwright(shop, "diff", "-t", "dev", "--exit-code").ok.stdout
+
+
+def test_both_sides_of_a_nested_repository_have_the_outer_standards(tmp_path, shop):
+    standard = "standards: {tier: {for: jobs, path: tags.tier, default: gold}}"
+    files = {".git/HEAD": "", "dabwright.yml": "extends: [rules/tags.yml]", "rules/tags.yml": standard, "teams/a": ""}
+    outer = write_files(tmp_path / "outer", files)
+    git(outer, "clone", "-q", git(shop, "rev-parse", "--show-toplevel").strip(), "teams/inner")
+    inner = outer / "teams" / "inner" / git(shop, "rev-parse", "--show-prefix").strip()
+    assert "gold" in dabwright(inner, "explain", "jobs.a.tags").ok.stdout
+    assert dabwright(inner, "diff", "--exit-code").status == 0
+    assert (outer / "rules" / "tags.yml").is_file()

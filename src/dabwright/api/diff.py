@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from dabwright.model.origins import Location
 from dabwright.reports.diff import compare
 from dabwright.reports.diff_text import Comparison, Sides
 from dabwright.resolve.discovery import find_bundles, is_dbx_project, root_file
+from dabwright.standards.steps import outer_repository
 
 
 @public
@@ -30,9 +32,10 @@ def diff(
         if base or head or not base_target:
             repository = Repository(selection.start, selection.project.environment)
             sides = Sides(base or "HEAD", head or "working tree")
-            older = FilesAt(selection, sides.base, copies.enter_context(repository.copy_at(sides.base, head or "HEAD")))
+            copy_at = partial(repository.copy_at, inside=outer_repository(repository.checkout.top))
+            older = FilesAt(selection, sides.base, copies.enter_context(copy_at(sides.base, head or "HEAD")))
             if head:
-                newer = FilesAt(selection, head, copies.enter_context(repository.copy_at(head)))
+                newer = FilesAt(selection, head, copies.enter_context(copy_at(head)))
         diffs, errors, folders, failed = [], list[Diagnostic](), [], {}
         versions: dict[str, tuple[dict[str, Bundle], dict[str, Bundle]]] = {}  # By target: before, and after.
         for folder in sorted({*older.folders(), *newer.folders()}):

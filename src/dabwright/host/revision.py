@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,10 +57,12 @@ class Repository:
         return [self.checkout.top / name for name in f"{tracked}\0{new}".split("\0") if name]
 
     @contextmanager
-    def copy_at(self, revision: str, head: str = "HEAD") -> Iterator[Copy]:
+    def copy_at(self, revision: str, head: str = "HEAD", *, inside: Path | None = None) -> Iterator[Copy]:
+        """`inside` is the top of a repository around this one. Its files surround the copy, as they are now."""
         commit = self._commit(revision, head)
         with tempfile.TemporaryDirectory(prefix="dabwright-", ignore_cleanup_errors=True) as folder:
-            top = Path(folder).resolve() / (self.checkout.top.name or "repository")
+            top = Path(folder).resolve() / ((inside or self.checkout.top).name or "repository")
+            top = _surround(self.checkout.top, inside, top) if inside else top
             self._export(commit, top)
             yield Copy(self.checkout.top, top, self.environment)
 
@@ -137,6 +140,21 @@ def _write_repository(git_dir: Path, checkout: Checkout, commit: str) -> None:
     for name, text in files.items():
         (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
         (git_dir / name).write_bytes(f"{text}\n".encode())
+
+
+def _surround(inner: Path, folder: Path, copy: Path) -> Path:
+    """Give `copy` all that `folder` holds, but for `inner`, whose place is returned."""
+    for step in inner.relative_to(folder).parts:
+        copy.mkdir()
+        for entry in (it for it in folder.iterdir() if it.name != step):
+            if entry.name == ".git":
+                (copy / ".git").mkdir()  # It only marks how far settings are inherited.
+            elif entry.is_dir():
+                _link_folder(entry, copy / entry.name)
+            elif entry.is_file():
+                (shutil.copyfile if sys.platform == "win32" else os.symlink)(entry, copy / entry.name)
+        folder, copy = folder / step, copy / step
+    return copy
 
 
 def _link_folder(folder: Path, link: Path) -> None:

@@ -90,6 +90,12 @@ def settings_folders(root: Path) -> list[Path]:
     return [*_folders_above(root), *(_folders_above(real_root) if real_root != root else ()), root]
 
 
+def outer_repository(top: Path) -> Path | None:
+    """The outermost one around a repository, if that inherits settings from it."""
+    above = _folders_above(top)
+    return above[0] if any((folder / name).is_file() for folder in above for name in SETTINGS_FILE_NAMES) else None
+
+
 def _folders_above(root: Path) -> list[Path]:
     """From the top of the outermost repository down. An export has no `.git`, so there we go on up."""
     if not (top := find_work_tree(root)):
