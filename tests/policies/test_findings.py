@@ -174,3 +174,8 @@ def test_the_workspace_beats_a_declared_policy_and_a_declared_one_beats_saved_fa
     assert dabwright(root, "facts", "pull").ok
     caps = [summaries(validated(root, offline=offline), "policy")[0][-1] for offline in (False, True)]
     assert caps == ["1", "0"]
+
+
+def test_a_cluster_is_named_by_its_key(tmp_path):
+    [violation] = findings(tmp_path, CAP)
+    assert violation.paths == ("resources.jobs.etl.job_clusters[main].new_cluster.num_workers",)

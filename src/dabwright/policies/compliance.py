@@ -21,6 +21,7 @@ from dabwright.model.checks import POLICY_DEFAULTS, POLICY_DEFINITION, POLICY_FI
 from dabwright.model.diagnostics import Note, failure
 from dabwright.model.jobs import Cluster
 from dabwright.model.origins import BUILT_IN, FILE, Layer, Position, Source
+from dabwright.model.path_patterns import named_steps
 from dabwright.model.policy import Policy, Verdict, Violation
 from dabwright.model.references import (
     key_with_id,
@@ -101,6 +102,7 @@ def _report(bundle: Bundle, cluster: Cluster, policy: Policy, verdict: Verdict) 
     for violation in verdict.violations:
         _report_violation(bundle, cluster, policy, violation, verdict)
     named_at = cluster.node.value["policy_id"].location if verdict.doubts or verdict.unknown or policy.gaps else None
+    at = named_steps(bundle.config, cluster.path) if named_at or verdict.missed_defaults else cluster.path
     if verdict.missed_defaults:
         summary = (
             f"{policy} has a default for {', '.join(verdict.missed_defaults)}, which this cluster does not ask for"
@@ -108,15 +110,15 @@ def _report(bundle: Bundle, cluster: Cluster, policy: Policy, verdict: Verdict) 
         notes = [_rule_note("default", rule, "defaultValue") for rule in verdict.missed_defaults.values()]
         place = cluster.node.get(DEFAULTS_FLAG) or cluster.node.value["policy_id"].location
         hint = f"add `{DEFAULTS_FLAG}: true` to the cluster."
-        bundle.report(POLICY_DEFAULTS, summary, place, path=cluster.path, hint=hint, notes=notes)
+        bundle.report(POLICY_DEFAULTS, summary, place, path=at, hint=hint, notes=notes)
     for summary, rule, hint in verdict.doubts:
-        bundle.report(POLICY_FIT, summary, named_at, path=cluster.path, hint=hint, notes=[_rule_note("rule", rule)])
+        bundle.report(POLICY_FIT, summary, named_at, path=at, hint=hint, notes=[_rule_note("rule", rule)])
     if bundle.severity_of(POLICY_VIOLATION):
         for summary, _, hint in verdict.unknown:
-            bundle.not_checked("policy", summary, named_at, path=cluster.path, hint=hint)
+            bundle.not_checked("policy", summary, named_at, path=at, hint=hint)
         for gap in policy.gaps:
             hint = "run `dabwright facts pull`, logged in." if "family" in gap else ""
-            bundle.not_checked("policy", f"{policy}: {gap}", named_at, path=cluster.path, hint=hint)
+            bundle.not_checked("policy", f"{policy}: {gap}", named_at, path=at, hint=hint)
 
 
 def _report_violation(bundle: Bundle, cluster: Cluster, policy: Policy, violation: Violation, verdict: Verdict) -> None:
@@ -136,7 +138,7 @@ def _report_violation(bundle: Bundle, cluster: Cluster, policy: Policy, violatio
         POLICY_VIOLATION,
         objection.summary(attribute, str(policy)),
         node.location if node and attribute == "cluster_type" else nearest_written(cluster.node, path),
-        path=(*cluster.path, *path),
+        path=named_steps(bundle.config, (*cluster.path, *path)),
         hint=hint,
         notes=[
             *enclosing_variable(cluster.node, path),
@@ -160,7 +162,9 @@ def _report_missing(bundle: Bundle, name: str, clusters: list[Cluster]) -> None:
         first = clusters[0]
         summary = f'{counted(len(clusters), "cluster")} under policy "{name}": {cause}'
         place = first.node.value["policy_id"].location
-        bundle.not_checked("policy", summary, place, path=(*first.path, "policy_id"), hint=hint)
+        bundle.not_checked(
+            "policy", summary, place, path=(*named_steps(bundle.config, first.path), "policy_id"), hint=hint
+        )
 
 
 class PolicySources:

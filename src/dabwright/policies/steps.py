@@ -14,9 +14,12 @@ def apply_policies(bundle: Bundle, load_bundle: LoadBundle) -> None:
         if cluster.node.text("policy_id"):
             under_policy.append(cluster)
         if cluster.node.text("spark_version").startswith("auto:"):
+            from dabwright.model.path_patterns import named_steps
+
+            at = named_steps(bundle.config, (*cluster.path, "spark_version"))
             runtime, hint = cluster.node.value["spark_version"], "name a runtime, or leave it to the policy's default."
             summary = f"{runtime.value} is for policies, and a workspace may refuse it on a cluster"
-            bundle.report(RUNTIME_ALIAS, summary, runtime, path=(*cluster.path, "spark_version"), hint=hint)
+            bundle.report(RUNTIME_ALIAS, summary, runtime, path=at, hint=hint)
     if under_policy or bundle.config.entries("resources", "cluster_policies"):
         from dabwright.policies.compliance import check_clusters
 
