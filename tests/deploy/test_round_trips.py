@@ -49,3 +49,18 @@ def test_an_unchanged_deploy_still_respects_a_lock_and_an_owner(shop, workspace)
     for name in ("dabwright.json", "metadata.json"):
         workspace.files.write(f"{STATE}/{name}", workspace.files.read(f"{STATE}/{name}").replace(b'"shop"', b'"other"'))
     assert 'of the bundle "other"' in dabwright(shop.root, "deploy").stderr
+
+
+def test_the_file_list_is_whole_after_an_edit_and_after_a_new_file_path(shop, workspace):
+    def listed():
+        return {it["local_path"] for it in json.loads(workspace.files.read(f"{STATE}/deployment.json"))["files"]}
+
+    assert shop("deploy").ok
+    files = listed()
+    (shop.root / "app/app.py").write_bytes(b"print(22)\n")
+    assert shop("deploy").ok
+    assert workspace.files.read(f"{ROOT}/files/app/app.py") == b"print(22)\n"
+    shop.config["workspace"] = {"file_path": f"{ROOT}/elsewhere"}
+    assert shop("deploy").ok
+    assert listed() == files
+    assert "Files:" not in shop("plan").ok.stdout

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from support.checkouts import pipeline, runs_job
 from support.commands import write_files
 
 OWNER = "standards: {{owner: {{for: jobs, path: tags.owner, default: {}, bundles: [solo]}}}}"
@@ -73,3 +74,24 @@ def test_a_deleted_bundle_is_named_and_left_alone(deployed, workspace):
 
 def test_an_unknown_revision_is_an_error(deployed):
     assert 'Git has no revision "nope"' in deployed("deploy", "--changed-since", "nope").stderr
+
+
+def test_what_only_a_deploy_fills_in_is_no_change(repo):
+    solo = repo["solo"]
+    solo.config["permissions"] = [{"group_name": "users", "level": "CAN_VIEW"}]
+    solo.config["artifacts"] = {
+        "jar": {"build": "mkdir -p dist; echo 1 > dist/a.jar", "files": [{"source": "dist/a.jar"}]}
+    }
+    solo.resources["jobs"]["main"]["tasks"][0] |= {
+        "existing_cluster_id": "0101-1",
+        "libraries": [{"jar": "dist/*.jar"}],
+    }
+    solo.resources["jobs"]["next"] = {"name": "next", "tasks": runs_job("main")}
+    solo.resources["pipelines"] = {"flow": pipeline("flow")}
+    write_files(repo.root, {".gitignore": "dist"})
+    repo.commit()
+    assert repo("deploy").ok
+    for name in ("dist", ".databricks"):  # A fresh clone.
+        shutil.rmtree(solo.root / name)
+    write_files(repo.root, {"README.md": "Hello"})
+    assert [it["reason"] for it in repo("plan", "--changed-since", "HEAD", "-o", "json").ok.json["bundles"]] == [""] * 3

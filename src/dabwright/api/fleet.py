@@ -136,17 +136,22 @@ class Fleet:
             return Outcomes(reversed(run.outcomes("")))
 
     def summary(self) -> Outcomes:
-        return self._each(Project.summary)
+        return self._each(Project.summary, lambda found: f"{sum(bool(it.id) for it in found)} of {len(found)} deployed")
 
     def compute(self) -> Outcomes:
-        return self._each(Project.compute)
+        return self._each(Project.compute, lambda report: counted(len(report.clusters), "cluster"))
 
     def pull_facts(self) -> Outcomes:
-        return self._each(Project.pull_facts, is_saving=True)
+        return self._each(
+            Project.pull_facts, lambda path: f"saved {relative_path(path, path.parents[2])}", is_saving=True
+        )
 
-    def _each(self, call: Callable[[Project], Any], *, is_saving: bool = False) -> Outcomes:
+    def _each(
+        self, call: Callable[[Project], Any], brief: Callable[[Any], str], *, is_saving: bool = False
+    ) -> Outcomes:
         def make(member: Member) -> None:
             member.outcome.result = call(member.project)
+            member.outcome.detail = brief(member.outcome.result)
             if not is_saving:  # Facts are what shows a bundle's errors offline.
                 member.bundle.raise_if_failed()
 

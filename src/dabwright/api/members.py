@@ -31,6 +31,7 @@ class Workspaces:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._logins: dict[tuple[object, ...], SharedLogin] = {}
+        self.shown: set[object] = set()
         self._clients: list[Client] = []
         self._is_cancelled = False
         self._lock = threading.Lock()
@@ -107,7 +108,7 @@ class Member:
         self, project: Project, folder: Path, name: str, workspaces: Workspaces, neighbourhood: Neighbourhood
     ) -> None:
         self.name = name
-        self.console = BundleConsole(project.console, name)
+        self.console = BundleConsole(project.console, name, workspaces.shown)
         self.lookups = OpenLookups(neighbourhood.policies)
         self.project = project.variant(folder)
         self.project.console = self.console

@@ -12,9 +12,10 @@ from dabwright.api.errors import translated_errors
 from dabwright.api.selection import Selection
 from dabwright.deploy.deployment import Deployment
 from dabwright.fleet.changes import changed_build_input, difference, last_deploy
+from dabwright.host.git import find_work_tree
 from dabwright.host.revision import Repository
 from dabwright.model.bundle import Bundle
-from dabwright.model.diagnostics import DabwrightError
+from dabwright.model.diagnostics import DabwrightError, failure
 
 
 class Since(ExitStack):
@@ -24,6 +25,9 @@ class Since(ExitStack):
         super().__init__()
         self._selection = selection
         self._revision = revision
+        if find_work_tree(selection.start) is None:
+            hint = "--changed-since needs the checkout's history. Without it, every bundle is taken."
+            raise failure("no-repository", f"{selection.start} is not in a Git repository", hint=hint)
         self._repository = Repository(selection.start, selection.project.environment)
         self._changed = {revision: self._repository.changed_since(revision)}
         self._copies: dict[str, FilesAt] = {}

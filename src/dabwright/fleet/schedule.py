@@ -42,13 +42,16 @@ def side_by_side(
 
 
 class BundleConsole(Console):
-    """Each line names its bundle, since the lines of several come in any order. No finding is shown twice."""
+    """Each line names its bundle, since the lines of several come in any order.
 
-    def __init__(self, console: Console, name: str) -> None:
+    A finding is shown once for all that share `shown`, such as a missing login or a slip in an inherited file.
+    """
+
+    def __init__(self, console: Console, name: str, shown: set[object]) -> None:
         self.root, self.quiet, self.debug = console.root, console.quiet, console.debug
         self._console = console
         self._prefix = f"[{name}] "
-        self._shown: set[tuple[object, ...]] = set()
+        self._shown = shown
 
     def hide(self, secrets: Iterable[str]) -> None:
         self._console.hide(secrets)
@@ -64,7 +67,9 @@ class BundleConsole(Console):
 
     def show_all(self, diagnostics: Iterable[Diagnostic]) -> None:
         new = {
-            (it.id, it.summary, it.paths): it for it in diagnostics if (it.id, it.summary, it.paths) not in self._shown
+            (it.id, it.summary, it.locations): it
+            for it in diagnostics
+            if (it.id, it.summary, it.locations) not in self._shown
         }
         self._shown.update(new)
         self._console.show_all(it._replace(summary=self._prefix + it.summary) for it in new.values())

@@ -100,7 +100,8 @@ class FilePlan:
         return self._finish()
 
     def _list_stays_the_same(self) -> bool:
-        return self._records.file_list.files == {path: file.is_notebook for path, file in self._files.items()}
+        local = {path: file.is_notebook for path, file in self._files.items()}
+        return self._records.file_list.files == self._remote == local
 
     def _announce(self) -> None:
         self._write_file_list()
