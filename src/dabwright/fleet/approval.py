@@ -8,7 +8,9 @@ from dabwright.model.diagnostics import Note, failure
 
 def losses(plan: Plan) -> set[str]:
     """All in a plan that a later deploy would not undo by itself."""
-    found = {f"take access away from the folder {folder}" for folder, lost in plan.lost_folder_access.items() if lost}
+    # On a first deploy, it is the lock that makes the folder, and gives its maker access.
+    folders = plan.lost_folder_access if plan.serial else {}
+    found = {f"take access away from the folder {folder}" for folder in folders}
     for key, step in plan.steps.items():
         if step.destroys:
             found.add(f"destroy {key} ({step.address[1]})")
