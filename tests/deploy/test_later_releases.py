@@ -172,3 +172,32 @@ def test_a_reference_to_text_where_a_number_is_needed_stops_the_plan(shop):
     tasks = [{"task_key": "next", "run_job_task": {"job_id": "${resources.jobs.etl.name}"}}]
     shop.resources["jobs"]["after"] = job("after", tasks=tasks)
     assert "reference-type" in shop("plan").stderr
+
+
+@pytest.mark.parametrize(
+    "setting", [{"workspace": {"sync_mode": "immutable"}}, {"experimental": {"immutable_folder": True}}]
+)
+def test_each_change_goes_to_a_new_immutable_folder_and_no_change_to_none(shop, workspace, setting):
+    def deployed():
+        assert shop("deploy").ok
+        task = workspace.jobs()[0]["tasks"][0]
+        folder = task["notebook_task"]["notebook_path"].removesuffix("/files/main")
+        assert task["notebook_task"]["base_parameters"] == {"conf": f"{folder}/files/conf.txt"}
+        assert task["libraries"] == [{"jar": f"{folder}/artifacts/.internal/lib.jar"}]
+        assert workspace.files.read(f"{folder}/artifacts/.internal/lib.jar") == b"jar"
+        return folder
+
+    shop.config |= setting
+    write_files(shop.root, {"conf.txt": "1", "lib.jar": "jar"})
+    task = shop.resources["jobs"]["etl"]["tasks"][0]
+    task |= {"existing_cluster_id": "0101-120000-aaaaaaaa", "libraries": [{"jar": "./lib.jar"}]}
+    task["notebook_task"]["base_parameters"] = {"conf": "${workspace.file_path}/conf.txt"}
+    first = deployed()
+    assert (shop.actions(), deployed()) == ({}, first)
+    assert sum("repos/snapshots" in it.path for it in workspace.writes()) == 1
+    write_files(shop.root, {"conf.txt": "2"})
+    assert shop.actions() == {"jobs.etl": "update"}
+    saved = shop.root.parent / "plan.json"
+    saved.write_text(shop("plan", "-o", "json").ok.stdout, encoding="utf-8")
+    assert shop("deploy", "--plan", saved).ok
+    assert [workspace.files.read(f"{it}/files/conf.txt") for it in (first, deployed())] == [b"1", b"2"]

@@ -300,7 +300,18 @@ def terraformed(shop, workspace):
     return ids
 
 
-def test_a_terraform_state_is_read_and_must_be_migrated_before_a_deploy(shop, terraformed, workspace):
+def test_a_deploy_migrates_a_terraform_state_once_it_is_approved(shop, terraformed, workspace):
+    del shop.resources["schemas"]
+    assert "approval-needed" in shop("deploy").stderr
+    assert workspace.files.read(f"{STATE}/resources.json") is None
+    shop.resources["jobs"]["etl"]["description"] = "new"
+    assert "0 added, 1 changed, 1 deleted" in shop("deploy", "--auto-approve").ok.stderr
+    del terraformed["schemas"]
+    assert (shop.ids(), shop.actions(), remote_state(workspace)["lineage"]) == (terraformed, {}, "from-terraform")
+
+
+def test_a_bundle_that_asks_for_terraform_is_read_and_must_be_migrated_by_hand(shop, terraformed, workspace):
+    shop.config["bundle"]["engine"] = "terraform"
     assert (shop.ids(), shop.actions()) == (terraformed, {})
     assert "dabwright deployment migrate" in shop("deploy").stderr
     del shop.resources["jobs"]["old"]

@@ -61,7 +61,7 @@ class Connection:
         self._console.hide(credentials.settings.get(name, "") for name in SECRET_SETTINGS)
         # The files are read afresh for each call, and may name another workspace by now.
         if self.client is None or self.client.credentials != credentials:
-            log = self._console.say if self._console.debug else None
+            log = self._console.log if self._console.debug else None
             self.client = self._opened.enter_context(Client(credentials, self._environment, log))
         return TrustingFacts(self.client, self._say_once) if self._options.local else WorkspaceFacts(self.client)
 

@@ -18,6 +18,7 @@ from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
 from dabwright.resolve import steps
 from dabwright.resolve.discovery import find_root, is_dbx_project
+from dabwright.resolve.targets import written_targets
 
 if TYPE_CHECKING:
     from threading import Event
@@ -163,6 +164,10 @@ class Project:
     def resolve(self, *, needs_workspace: bool = False, build: bool = False) -> Bundle:
         """The resolved target. Raises if it has an error, and shows other findings on the console."""
         return self._raising(self._resolve("required" if needs_workspace else "optional", build=build))
+
+    def list_targets(self) -> list[dict[str, Any]]:
+        """Each target's `name`, and its own `default`, `mode` and `host` if it has them. None is resolved."""
+        return written_targets(self._raising(self._load()))
 
     def explain(self, subject: str) -> Explanation:
         from dabwright.reports.explain import explain
@@ -391,7 +396,8 @@ class Project:
         resource = find_resource(bundle, key or keys[0])
         if client is None:
             self.console.show(_FROM_CHECKOUT)
-        url = resource_url(host, resource.type, deployed_id(bundle, client, resource))
+        workspace_id = client.workspace_id if client else bundle.config.text("workspace", "workspace_id")
+        url = resource_url(host, resource.type, deployed_id(bundle, client, resource), workspace_id=workspace_id)
         if self.options.local or not url:
             what = "the embedded workspace has" if self.options.local else f"{resource.type} have"
             raise failure("no-page", f"{what} no page to open", hint="`dabwright summary` shows what is deployed.")

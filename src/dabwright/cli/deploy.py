@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plan", type=Path, metavar="FILE", help="deploy only if this saved JSON plan still holds")
     parser.add_argument("--fail-on-active-runs", action="store_true", help="refuse while a job or pipeline is running")
     parser.add_argument("--auto-approve", action="store_true", help="do not ask before destroying data")
+    parser.add_argument("--verbose", action="store_true", help=argparse.SUPPRESS)  # Editors pass it.
     add_lock_flag(parser)
     add_planning_flags(parser)
     add_fleet_flags(parser)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from dabwright.api.project import Project
-from dabwright.cli.log import from_environment
+from dabwright.cli.log import add_log_flags, from_environment
 from dabwright.cli.terminal import Terminal
 from dabwright.model.bundle import Options
 from dabwright.model.diagnostics import DabwrightError, failure
@@ -27,7 +27,7 @@ def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] 
     default = from_environment("OUTPUT_FORMAT", tuple(formats))
     add("-o", "--output", type=str.lower, choices=formats, default=default, help="output format")
     add("-q", "--quiet", action="count", default=0, help="print only summaries; twice, only warnings and errors")
-    add("--debug", action="store_true", help="log each request")
+    add_log_flags(parser)
     add = _for_dbx(parser, parser.add_argument_group("dbx projects").add_argument)
     add("--deployment-file", metavar="FILE", help="the deployment file")
     add("--jinja-variables-file", metavar="FILE", help="the file that templates see as `var`")
@@ -35,6 +35,15 @@ def add_bundle_flags(parser: argparse.ArgumentParser, *, formats: Sequence[str] 
     add("--requirements-file", metavar="FILE", help="add these requirements to every task")
     add("--no-rebuild", action="store_true", help="do not build the wheel")
     add("--no-package", action="store_true", help="do not build the wheel, nor add it to tasks")
+
+
+def accept_global_flags(parser: argparse.ArgumentParser) -> None:
+    """The official CLI takes these with every command, also with one that has no use for them."""
+    for name in ("-t", "--target", "-e", "--environment", "-p", "--profile", "-o", "--output", "--var"):
+        with suppress(argparse.ArgumentError):  # The command has it.
+            parser.add_argument(name, dest="unused", help=argparse.SUPPRESS)
+    if parser.get_default("log_level") is None:
+        add_log_flags(parser)
 
 
 def add_cluster_flag(parser: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from dabwright.api.errors import translated_errors
+from dabwright.cli.log import open_log
 from dabwright.cli.terminal import Terminal
 from dabwright.host.collector import rare_collections
 from dabwright.host.isolation import own_process
@@ -20,6 +21,12 @@ from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
 from dabwright.version import __version__
 
 EXIT_USAGE = 2
+# How many times the switch is given.
+_SWITCH_VALUES = {
+    **dict.fromkeys(("true", "True", "TRUE", "t", "T", "1"), 1),
+    **dict.fromkeys(("false", "False", "FALSE", "f", "F", "0"), 0),
+}
+_COUNTS = {str(count): count for count in range(10)}
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,7 +39,10 @@ class Parser(argparse.ArgumentParser):
         return super().format_help()
 
     def read(self, words: Sequence[str], defaults: argparse.Namespace) -> argparse.Namespace:
-        args, unknown = self.parse_known_args(self._with_values_attached(words), defaults)
+        words = self._with_switches_plain(self._with_values_attached(words))
+        args, unknown = self.parse_known_args(words, argparse.Namespace(**vars(defaults)))
+        if unknown and not any(action.nargs == argparse.PARSER for action in self._actions):
+            args, unknown = self.parse_known_intermixed_args(words, defaults)  # As in `bind -t prd KEY ID`.
         # A misspelt flag's value may be a secret, so only the flag is named.
         if flag := next((word.partition("=")[0] for word in unknown if word.startswith("-")), None):
             self.refuse(f"{self.prog} has no flag {flag}", did_you_mean(flag, self._option_string_actions))
@@ -46,6 +56,20 @@ class Parser(argparse.ArgumentParser):
     def refuse(self, summary: str, hint: str) -> NoReturn:
         Terminal().show_all(failure("usage", summary, hint=hint or f"see `{self.prog} --help`.").diagnostics)
         self.exit(EXIT_USAGE)
+
+    def _with_switches_plain(self, words: Sequence[str]) -> list[str]:
+        """A switch may have a value, as in `--force-lock=false` or `--quiet=2`. The last one counts."""
+        flags, plain = self._option_string_actions, list[str]()
+        for word in words:
+            name, equals, value = word.partition("=")
+            if not (equals and name in flags and flags[name].nargs == 0):
+                plain.append(word)
+                continue
+            counts = isinstance(flags[name], argparse._CountAction)
+            if value not in (allowed := _COUNTS if counts else _SWITCH_VALUES):
+                self.error(f"{name} takes {'a number up to 9' if counts else 'true or false'}, or no value")
+            plain = [it for it in plain if it not in flags[name].option_strings] + [name] * allowed[value]
+        return plain
 
     def _with_values_attached(self, words: Sequence[str]) -> list[str]:
         """A value may start with a dash, as in `--python-params --env,dev`. argparse needs a = there."""
@@ -86,6 +110,7 @@ COMMANDS = {
     "schema": "Print a JSON Schema for editors",
     "facts": "Save what offline checks need from a workspace",
     "local": "Serve or manage the embedded workspace",
+    "debug": "List the bundle's targets",
     "completion": "Print a script that completes commands and flags in your shell",
 }
 # SIGTERM may end these at once, so they start sooner. It stops any other command as Ctrl-C does.
@@ -105,6 +130,10 @@ _GLOBAL_FLAGS_WITH_VALUES = (
     "--var",
     "-o",
     "--output",
+    "--log-file",
+    "--log-format",
+    "--log-level",
+    "--progress-format",
 )
 
 EXIT_FAILED = 1
@@ -127,8 +156,10 @@ def main(arguments: Sequence[str]) -> int:
     # What follows `--` belongs to the job or program that is run.
     split = words.index("--") if "--" in words else len(words)
     args = parser.read(words[:split], argparse.Namespace(rest=words[split + 1 :]))
-    terminal = Terminal(quiet=getattr(args, "quiet", 0), debug=getattr(args, "debug", False))
+    terminal = Terminal(quiet=getattr(args, "quiet", 0))
     try:
+        if "log_level" in args:
+            terminal.log_to(open_log(args))
         with _signals_for(name), translated_errors():
             status: int = command.run(args, terminal)
             sys.stdout.flush()
@@ -187,6 +218,10 @@ def _configure(parser: argparse.ArgumentParser, name: str) -> ModuleType:
     parser.description, parser.epilog = f"{COMMANDS[name]}.", f"example:\n  {command.EXAMPLE}"
     parser.allow_abbrev = False
     command.configure(parser)
+    if name in ("init", "schema"):
+        from dabwright.cli.flags import accept_global_flags
+
+        accept_global_flags(parser)
     return command
 
 

@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import argparse
 
-from dabwright.cli.flags import add_bundle_flags, open_project
+from dabwright.cli.flags import add_bundle_flags, add_locations_flag, open_project
 from dabwright.cli.many import FORMATS, add_fleet_flags, is_for_many, run_on_many
 from dabwright.cli.terminal import Terminal
+from dabwright.reports.locations import with_locations
 
 EXAMPLE = "dabwright summary -t prd -o json"
 
@@ -12,6 +13,7 @@ EXAMPLE = "dabwright summary -t prd -o json"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force-pull", action="store_true", help="accepted: the workspace's state is always read")
     add_fleet_flags(parser)
+    add_locations_flag(parser)
     add_bundle_flags(parser, formats=FORMATS)
 
 
@@ -21,7 +23,8 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
     with open_project(args, terminal) as project:
         summary = project.summary()
     if args.output == "json":
-        terminal.out_json(summary.as_json(), sort_keys=True)
+        config = summary.as_json()
+        terminal.out_json(with_locations(config, summary.bundle) if args.include_locations else config, sort_keys=True)
     else:
         terminal.out(summary.as_text())
     return 0

@@ -8,11 +8,12 @@ import sys
 import time
 from _thread import allocate_lock
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
+from dabwright.cli.log import RequestLog
 from dabwright.host.console import Console, unpainted
-from dabwright.model.diagnostics import Diagnostic
+from dabwright.model.diagnostics import DabwrightError, Diagnostic
 from dabwright.model.masking import Masker, Secrets
 from dabwright.model.secrets import secrets_in
 
@@ -23,9 +24,9 @@ _LOG_SECONDS = 10  # How often progress is noted when no one is watching, as in 
 
 
 class Terminal(Console):
-    def __init__(self, *, quiet: int = 0, debug: bool = False) -> None:
+    def __init__(self, *, quiet: int = 0) -> None:
         self.quiet = quiet
-        self.debug = debug
+        self._log = RequestLog()
         self._secrets = set(secrets_in(os.environ))
         self._joints: set[str] = set()
         self._used: set[str] = set()
@@ -69,6 +70,17 @@ class Terminal(Console):
     def say(self, message: str) -> None:
         if self.quiet < 2:
             self._write(sys.stderr, message + "\n")
+
+    def log_to(self, log: RequestLog | None) -> None:
+        self.debug, self._log = log is not None, log or self._log
+
+    def log(self, message: str) -> None:
+        line = self._log.line(self._masker(is_log=True).text(message))
+        if stream := {"stdout": sys.stdout, "stderr": sys.stderr}.get(self._log.file):
+            self._write_masked(stream, line)
+        else:
+            with suppress(DabwrightError):  # A full disk must not lose the answer to a request.
+                self._log.append(line)
 
     def detail(self, message: str) -> None:
         if not self.quiet:

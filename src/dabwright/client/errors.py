@@ -8,6 +8,9 @@ import re
 from dabwright.model.diagnostics import ERROR, DabwrightError, diagnose
 
 _LONGEST_MESSAGE = 2000
+_OF_AN_OBJECT = (
+    r"(does not|doesn't) exist|already exists|\S not found:|(\d\S*|space) (was )?not found|^Unable to find \w+ .*\["
+)
 
 
 class RequestError(DabwrightError):
@@ -68,11 +71,7 @@ def is_api_error(body: bytes) -> bool:
     reply = _json_object(body) or {}
     if reply.keys() & {"error_code", "scimType", "schemas"} or {"detail", "status"} <= reply.keys():
         return True
-    return bool(
-        re.search(
-            r"(does not|doesn't) exist|already exists|\S not found:|\w was not found", str(reply.get("message", ""))
-        )
-    )
+    return bool(re.search(_OF_AN_OBJECT, str(reply.get("message", ""))))
 
 
 def is_api_answer(body: bytes) -> bool:
@@ -103,7 +102,7 @@ def error_type(status: int, code: str, message: str, *, is_from_api: bool) -> ty
     """Older services answer 400 for a missing or existing object, and 403 for a bad token: the text decides."""
     if status == 401 or (status == 403 and re.search(r"(?i)invalid (access )?token|token (is |has )?expired", message)):
         return CredentialsRefused
-    if not is_from_api and (status != 404 or message):  # Some services say nothing at all of a missing object.
+    if not is_from_api:
         return NotTheApi
     if status == 403:
         return PermissionDenied

@@ -81,6 +81,7 @@ class Client:
         self.environment = environment
         self.host = credentials.host
         self.identity = credentials.identity
+        self.workspace_id = settings.get("workspace_id", "")  # If none is configured, the workspace says it.
         self.concurrency = _MOST_IN_FLIGHT_EMBEDDED if embedded else _MOST_IN_FLIGHT
         self.before_write: Callable[[], None] | None = None  # Called before each try of a write. It may raise.
         self._log = log
@@ -171,7 +172,13 @@ class Client:
         """Send JSON and return the JSON answer. An empty answer is {}."""
         content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
         repeatable = method != "POST" if repeatable is None else repeatable
-        request = _Request(method, path, query, content, "application/json", repeatable)
+        return self._answer(_Request(method, path, query, content, "application/json", repeatable))
+
+    def post_form(self, path: str, fields: Mapping[str, str | tuple[str, bytes, str]]) -> JsonObject:
+        """A file is its name, its content and its media type. It is repeatable."""
+        return self._answer(_Request("POST", path, None, *urllib3.encode_multipart_formdata(fields), True))
+
+    def _answer(self, request: _Request) -> JsonObject:
         try:
             answer = json.loads(self._send(request).strip() or b"{}")
         except (ValueError, RecursionError):
@@ -276,7 +283,8 @@ class Client:
                 self._log(f"{request.method} {target} {status or 'no answer'} {time.monotonic() - entered_at:.3f}s")
         self._has_answered = True
         if request.path.endswith("/scim/v2/Me"):  # Each command asks this before it changes anything.
-            self._require_configured_workspace(response.headers.get("X-Databricks-Org-Id", ""))
+            self._require_configured_workspace(answered := response.headers.get("X-Databricks-Org-Id", ""))
+            self.workspace_id = answered or self.workspace_id
         if status >= 300:
             return self._refused(request, response, headers)
         if _is_page(response) and not re.search(r"(?i)\.html?\b", target):
@@ -320,6 +328,8 @@ class Client:
         code, message = errors.read_error(response.data)
         message = self.credentials.hide(message, sent.get("Authorization", "").partition(" ")[2])
         is_from_api = not _is_page(response) if request.method == "HEAD" else errors.is_api_error(response.data)
+        if status == 404 and not response.data:  # Some services say nothing of a missing object. A gateway signs.
+            is_from_api = is_from_api or response.headers.get("Server", "databricks") == "databricks"
         kind = errors.error_type(status, code, message, is_from_api=is_from_api)
         message = message or f"{self.host} answered {status} {response.reason}"
         if kind is errors.CredentialsRefused:

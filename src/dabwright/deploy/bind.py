@@ -9,12 +9,13 @@ from dabwright.deploy.handlers.marks import mounted, root_of
 from dabwright.deploy.inventory import find_key, find_resource
 from dabwright.deploy.metadata import write_metadata
 from dabwright.deploy.plan.guards import record_configuration, require_yes
-from dabwright.deploy.plan.planner import plan_deploy, require_supported
+from dabwright.deploy.plan.planner import plan_deploy
 from dabwright.deploy.plan.text import plan_as_text
 from dabwright.deploy.state.checkout import STATE_FILE, TERRAFORM_FILE
 from dabwright.deploy.state.format import PARTS, Key, StateEntry
 from dabwright.deploy.state.ledger import LEDGER_FILE, METADATA_FILE
 from dabwright.deploy.state.lock import Lock
+from dabwright.deploy.terraform import leave_terraform
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import failure
@@ -123,15 +124,7 @@ def migrate_state(bundle: Bundle, client: Client, console: Console, *, force_loc
         if store.state.engine != "terraform":
             console.say(f"Nothing to migrate: target {bundle.target} has no Terraform state")
             return
-        hint = "run `databricks bundle deployment migrate`, and deploy once with it."
-        require_supported(store.entries, deployment.handlers, hint)
-        configured = [str(key) for key in store.entries if not key.part and deployment.is_configured(key)]
-        if configured:
-            planned = plan_deploy(deployment, configured, moves=False, adopts=False)
-            for step in planned.steps.values():
-                store.put(step.key, step.configured_entry)
-            record_configuration(deployment, planned)
-        store.leave_terraform(is_locked=lock.enabled)
+        leave_terraform(deployment, lock)
     count = sum(not key.part for key in store.entries)
     console.say(f"Migrated {counted(count, 'resource')}. Run `dabwright plan` to see what a deploy would change.")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from dabwright.client.http import Client
 from dabwright.deploy.state.checkout import LocalCopy
@@ -50,13 +50,20 @@ def deployed_id(bundle: Bundle, client: Client | None, resource: Resource) -> st
     return id
 
 
-def resource_url(host: str, type_name: str, id: str, job_id: object = "") -> str:
+def resource_url(host: str, type_name: str, id: str, job_id: object = "", *, workspace_id: str = "") -> str:
     """The resource's page in the workspace, or "" if its type has none."""
     page = RESOURCE_TYPES[type_name].page if type_name in RESOURCE_TYPES else ""
     path = quote(id.rpartition("/")[2].replace(".", "/"))
     if "{job_id}" in page and not job_id:
         return ""
-    return page and f"{host}/" + page.format(id=quote(id, safe=""), path=path, job_id=job_id)
+    url = page and f"{host}/" + page.format(id=quote(id, safe=""), path=path, job_id=job_id)
+    return url and in_workspace(url, workspace_id)
+
+
+def in_workspace(url: str, workspace_id: str) -> str:
+    """One host can serve several workspaces, so a link names its own unless the host does."""
+    is_plain = workspace_id in ("", "none") or workspace_id in urlsplit(url).netloc
+    return url if is_plain else f"{url}?w={quote(workspace_id, safe='')}"
 
 
 def find_resource(bundle: Bundle, name: str, types: Collection[str] = ()) -> Resource:
@@ -99,7 +106,11 @@ def summarise(bundle: Bundle, client: Client | None) -> list[Deployed]:
     host, entries = client.host if client else "", _deployed(bundle, client)
     ids = {key: entry.id for key, entry in entries.items()}
     names = {(it.type, it.key): it.node.text(RESOURCE_TYPES[it.type].naming.field) for it in bundle.resources()}
-    urls = {key: resource_url(host, key[0], it.id, it.settings.get("job_id")) for key, it in entries.items() if host}
+    urls = {
+        key: resource_url(host, key[0], it.id, it.settings.get("job_id"), workspace_id=client.workspace_id)
+        for key, it in entries.items()
+        if client
+    }
     keys = sorted({*ids, *names})
     return [Deployed(*key, names.get(key, ""), ids.get(key, ""), urls.get(key, ""), key in names) for key in keys]
 

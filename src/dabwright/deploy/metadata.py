@@ -20,6 +20,8 @@ def write_metadata(deployment: Deployment) -> None:
     bundle, store = deployment.bundle, deployment.store
     settings = bundle.config.read("bundle")
     is_linked = bool(bundle.config.read("presets", "source_linked_deployment"))
+    immutable = bundle.is_immutable and bundle.config.text("workspace", "snapshot_path")
+    files = f"{immutable}/files" if immutable else bundle.workspace_path("file_path")
     in_git_folder = bundle.repository is not None and bundle.repository.as_posix().startswith("/Workspace/")
     metadata = {
         "version": _VERSION,
@@ -28,9 +30,7 @@ def write_metadata(deployment: Deployment) -> None:
                 **only(settings, "name", "target", "mode"),
                 "git": only(settings.get("git") or {}, "branch", "origin_url", "commit", "bundle_root_path"),
             },
-            "workspace": {
-                "file_path": bundle.sync_root.as_posix() if is_linked else bundle.workspace_path("file_path")
-            },
+            "workspace": {"file_path": bundle.sync_root.as_posix() if is_linked else files},
             "resources": _resources(deployment),
             "presets": {"source_linked_deployment": is_linked},
         },

@@ -22,6 +22,7 @@ from dabwright.deploy.plan.saved import SavedPlan
 from dabwright.deploy.plan.text import consequences
 from dabwright.deploy.read_ahead import LastDeploy, reading_ahead, remember
 from dabwright.deploy.state.lock import Lock
+from dabwright.deploy.terraform import asks_for_terraform, leave_terraform
 from dabwright.host.console import Console, Listening
 from dabwright.host.git import find_checkout
 from dabwright.host.processes import run_hook
@@ -57,7 +58,7 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
             raise DabwrightError(*errors)
     if deployment.store.state.engine == "terraform":
         summary = "this plan is against a Terraform state"
-        hint = "run `dabwright deployment migrate` before you deploy."
+        hint = "run `dabwright deployment migrate` first." if asks_for_terraform(bundle) else "a deploy migrates it."
         console.show(diagnose("terraform-state", WARNING, summary, hint=hint))
     return planned
 
@@ -119,8 +120,9 @@ def deploy(
     deployment = Deployment(bundle, client, console)
     with Lock(bundle, client, console, force=force_lock) as lock:
         uploads = _survey(deployment, is_whole=not (saved.selection if saved else select))
-        link_libraries(uploads)  # Before planning, which compares the remote paths with what is deployed.
-        deployment.require_direct_state()
+        link_libraries(uploads, _recorded(deployment))  # Before planning, which compares the remote paths.
+        if asks_for_terraform(bundle):
+            deployment.require_direct_state()
         planned = _replan(deployment, saved) if saved else _plan_with_offer(deployment, select, auto_approve)
         uploads.files.keep(_settings_after(deployment, planned))
         complete_plan(deployment, planned, uploads)
@@ -136,10 +138,19 @@ def deploy(
         if not auto_approve:
             approve_deploy(deployment, planned)
 
+        if deployment.store.state.engine == "terraform":
+            leave_terraform(deployment, lock)
+            console.say("Migrated the Terraform state, and kept it as terraform.tfstate.backup")
         if saved and not saved.covers_files:
             console.say("The saved plan does not cover files and artifacts, so they go up as they are now.")
         if planned.uploads:
             console.detail(f"Files: {planned.uploads}")
+        if uploads.immutable and not uploads.immutable.path:
+            uploads.immutable.upload(deployment.store.state.lineage)
+            moves = any(step.moved_from for step in planned.steps.values())
+            # The same plan, with the folder's path in place of what stood for it.
+            planned = plan_deploy(deployment, saved.selection if saved else select, moves=moves)
+            complete_plan(deployment, planned, uploads)
         _carry_out(deployment, planned, uploads, lock)
         run_hook(bundle, "postdeploy", console)
     return _concluded(planned, console)
@@ -177,7 +188,7 @@ def _carry_out(deployment: Deployment, planned: Plan, uploads: UploadPlan, lock:
 def _unchanged(bundle: Bundle, client: Client, force: bool, fail_on_active_runs: bool) -> Plan | None:
     """The plan of a deploy that has nothing to write, and so needs no lock. Any other starts afresh under the lock."""
     has_libraries = bundle.config.entries("artifacts") or not bundle.syncs_folder or library_patterns(bundle)
-    if has_libraries or _has_deploy_hooks(bundle):  # Libraries can be linked only once.
+    if has_libraries or bundle.is_immutable or _has_deploy_hooks(bundle):  # Libraries can be linked only once.
         return None
     deployment = Deployment(bundle, client, Console())
     try:
@@ -224,7 +235,7 @@ def _has_deploy_hooks(bundle: Bundle) -> bool:
 
 def _plan_unlocked(deployment: Deployment, select: Sequence[str] = ()) -> tuple[Plan, UploadPlan]:
     uploads = _survey(deployment, is_whole=not select)
-    link_libraries(uploads)
+    link_libraries(uploads, _recorded(deployment))
     planned = plan_deploy(deployment, select)
     uploads.files.keep(_settings_after(deployment, planned))
     complete_plan(deployment, planned, uploads)
@@ -255,8 +266,12 @@ def _survey(deployment: Deployment, *, is_whole: bool) -> UploadPlan:
         return plan_uploads(deployment.bundle, deployment.client)
 
 
-def _settings_now(deployment: Deployment, planned: Plan) -> Iterator[JsonObject]:
+def _recorded(deployment: Deployment) -> Iterator[JsonObject]:
     yield from (entry.settings for entry in deployment.store.entries.values())
+
+
+def _settings_now(deployment: Deployment, planned: Plan) -> Iterator[JsonObject]:
+    yield from _recorded(deployment)
     yield from (step.remote for step in planned.steps.values() if step.remote)
 
 

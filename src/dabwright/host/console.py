@@ -28,6 +28,10 @@ class Console:
     def say(self, message: str) -> None:
         """A summary line. `-qq` hides it."""
 
+    def log(self, message: str) -> None:
+        """A line about one request, if `debug` is set."""
+        self.say(message)
+
     def detail(self, message: str) -> None:
         """A line about one step or resource. `-q` hides it."""
 

@@ -230,6 +230,12 @@ class Bundle:
         return self.dbx is None
 
     @property
+    def is_immutable(self) -> bool:
+        """Its files and artifacts go to a new read-only folder whenever one of them changes."""
+        mode = self.config.text("workspace", "sync_mode")
+        return mode == "immutable" if mode else bool(self.config.read("experimental", "immutable_folder"))
+
+    @property
     def pinned_files(self) -> PinnedFiles:
         return self.dbx.pinned_files if self.dbx else PinnedFiles(())
 

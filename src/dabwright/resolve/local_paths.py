@@ -54,8 +54,7 @@ def translate_paths(bundle: Bundle) -> None:
     had_failed = bundle.failed
     require_uploads_in_bounds(bundle)
     # An immutable deployment's folder is named after its content, so only the deploy knows it.
-    immutable = bundle.config.read("experimental", "immutable_folder")
-    uploaded = "${workspace.snapshot_path}/files" if immutable else bundle.workspace_path("file_path")
+    uploaded = "${workspace.snapshot_path}/files" if bundle.is_immutable else bundle.workspace_path("file_path")
     for resource in bundle.resources():
         for path, node, kind in path_fields(resource):
             try:

@@ -18,6 +18,7 @@ from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.tree import KeyPath
 from dabwright.run.options import JOB_OPTIONS, LOCAL_OPTIONS, PIPELINE_OPTIONS, RunOptions
 from dabwright.run.results import RunResult
+from dabwright.sync.immutable import UNKNOWN_FOLDER, folders_in, link_folder
 
 
 def run_app(bundle: Bundle, client: Client, key: str, name: str, options: RunOptions, console: Console) -> RunResult:
@@ -26,6 +27,8 @@ def run_app(bundle: Bundle, client: Client, key: str, name: str, options: RunOpt
         hint = "run its command yourself: dabwright run --local -- COMMAND."
         raise failure("run-unsupported", "the embedded workspace does not serve apps", hint=hint)
     deployment, start = Deployment(bundle, client, console), time.monotonic()
+    if bundle.is_immutable:
+        _link_deployed_folder(deployment, Key("apps", key))
     settings = _settings(deployment, Key("apps", key))
     apps = cast(Apps, deployment.handlers[Key("apps", key)])
     url = apps.start(name).get("url", "")
@@ -39,6 +42,14 @@ def run_app(bundle: Bundle, client: Client, key: str, name: str, options: RunOpt
     except DabwrightError as error:
         return result._replace(state="FAILED", seconds=time.monotonic() - start, errors=error.diagnostics)
     return result._replace(state="SUCCESS", seconds=time.monotonic() - start)
+
+
+def _link_deployed_folder(deployment: Deployment, key: Key) -> None:
+    folders = folders_in([deployment.store.entries[key].settings])
+    if folders:
+        link_folder(deployment.bundle, folders[0])
+    elif UNKNOWN_FOLDER in deployment.bundle.config.text("resources", *key[:2], "source_code_path"):
+        raise failure("not-deployed", f"the code of {key} is in no immutable folder yet", hint="deploy first.")
 
 
 def _settings(deployment: Deployment, key: Key) -> JsonObject:

@@ -9,7 +9,7 @@ from textwrap import indent
 from dabwright.client.errors import OutcomeUnknown
 from dabwright.client.http import Client, escape
 from dabwright.client.waiting import polls
-from dabwright.deploy.inventory import resource_url
+from dabwright.deploy.inventory import in_workspace, resource_url
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import ERROR, Diagnostic, diagnose, failure
@@ -37,7 +37,9 @@ def run_pipeline(bundle: Bundle, client: Client, pipeline_id: str, options: RunO
         _settle_active_update(client, path, pipeline, options.active_runs == "cancel", console)
     start = time.monotonic()
     update_id = _start(client, path, pipeline, request)
-    url = f"{resource_url(client.host, 'pipelines', pipeline_id)}/updates/{update_id}"
+    url = in_workspace(
+        f"{resource_url(client.host, 'pipelines', pipeline_id)}/updates/{update_id}", client.workspace_id
+    )
     result = RunResult(pipeline.get("name", ""), "STARTED", url, {"pipeline_id": pipeline_id, "update_id": update_id})
     console.say(f"Started an update of {result.name}" + ("" if is_local else f": {url}"))
     if not options.wait:

@@ -73,6 +73,13 @@ class ArtifactPlan:
     def record(self) -> Mapping[str, UploadedArtifact]:
         return {f"{self._folder}/{name}": record for name, record in self._recorded.items()}
 
+    def hand_over(self) -> dict[str, Path]:
+        """For an immutable folder: each artifact by its plain name. This plan then changes nothing."""
+        sources = {posixpath.basename(name): artifact.source for name, artifact in self._wanted.items()}
+        self.remote_paths = {source: f"{self._folder}/{name}" for name, source in sources.items()}
+        self.upload, self.stale, self.redirects = [], [], {}
+        return sources
+
     def apply(self, console: Console) -> None:
         self._send({name: self._wanted[name] for name in self.upload}, console)
         for name in self._wanted.keys() & self._listed.keys():

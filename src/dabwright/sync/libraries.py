@@ -166,7 +166,7 @@ def _local_paths(bundle: Bundle) -> Iterator[tuple[Node | None, Node, str]]:
 def _local_libraries(holder: Node) -> Iterator[tuple[Node | None, Node, str]]:
     for library in holder.items("libraries"):
         for key in ("whl", "jar"):
-            if _is_relative(library.text(key)):
+            if _is_relative(library.text(key)) and is_local_library(library.text(key)):
                 yield holder.get("libraries"), library, key
 
 

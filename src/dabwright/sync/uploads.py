@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dabwright.client.http import Client
 from dabwright.host.console import Console
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import Diagnostic, failure
+from dabwright.model.plain_data import JsonObject
 from dabwright.model.wording import counted
 from dabwright.sync.artifacts import ArtifactPlan
 from dabwright.sync.code_folders import pack_code_folders
@@ -22,10 +23,8 @@ from dabwright.sync.pinned import PinnedPlan
 from dabwright.sync.records import Records
 from dabwright.sync.snapshot import Snapshot
 
-_UNSUPPORTED = {
-    "immutable_folder": "remove it, or deploy this target with the official CLI.",
-    "python_wheel_wrapper": "remove it: runtimes from 13.1 on install workspace wheels without a wrapper.",
-}
+if TYPE_CHECKING:
+    from dabwright.sync.immutable import ImmutableFolder
 
 
 class Contents(NamedTuple):
@@ -45,6 +44,7 @@ class UploadPlan(NamedTuple):
     pinned: PinnedPlan
     folders: FolderPlan
     local_files: Mapping[str, LocalFile]
+    immutable: ImmutableFolder | None  # It takes the place of `files` and `artifacts`.
 
     @property
     def contents(self) -> Contents:
@@ -54,10 +54,14 @@ class UploadPlan(NamedTuple):
         return Contents(root, {k: it for k, it in self.local_files.items() if k not in built}, self.artifacts.digests)
 
     def refusals(self) -> list[Diagnostic]:
-        return credential_errors(self.bundle, self.local_files, self.files.upload)
+        return credential_errors(
+            self.bundle, self.local_files, list(self.local_files) if self.immutable else self.files.upload
+        )
 
     def summary(self) -> str:
         """One line, or "" when nothing changes."""
+        if self.immutable:
+            return "" if self.immutable.path else f"a new immutable folder of {counted(len(self.local_files), 'file')}"
         counts = (
             (self.files.upload + self.pinned.upload, "file", "upload"),
             (self.files.delete, "file", "delete"),
@@ -70,9 +74,9 @@ class UploadPlan(NamedTuple):
 def plan_uploads(bundle: Bundle, client: Client) -> UploadPlan:
     """Changes nothing in the workspace."""
     assert not bundle.is_linked, "its tree no longer names the local files, so every artifact would look stale"
-    for setting, hint in _UNSUPPORTED.items():
-        if (node := bundle.config.get("experimental", setting)) and node.value:
-            raise failure("unsupported-setting", f"dabwright cannot deploy with {setting}", node, hint=hint)
+    if (wrapper := bundle.config.get("experimental", "python_wheel_wrapper")) and wrapper.value:
+        hint = "remove it. It serves only runtimes before 13.1, whose support has ended."
+        raise failure("unsupported-setting", "dabwright cannot deploy with python_wheel_wrapper", wrapper, hint=hint)
     require_artifact_volume(bundle, client)
     pinned = PinnedPlan(bundle, client)
     pack_code_folders(bundle)
@@ -82,19 +86,31 @@ def plan_uploads(bundle: Bundle, client: Client) -> UploadPlan:
         lambda: ArtifactPlan(bundle, client, records, libraries),
         lambda: FilePlan(bundle, client, records, local_files),
     )
-    return UploadPlan(bundle, records, libraries, files, artifacts, pinned, FolderPlan(bundle, client), local_files)
+    immutable = None
+    if bundle.is_immutable:
+        from dabwright.sync.immutable import ImmutableFolder
+
+        immutable = ImmutableFolder(bundle, client, local_files, artifacts.hand_over())
+        files.upload, files.delete, files.restored = [], [], []  # Runs under way may still read the usual folder.
+    return UploadPlan(
+        bundle, records, libraries, files, artifacts, pinned, FolderPlan(bundle, client), local_files, immutable
+    )
 
 
-def link_libraries(uploads: UploadPlan) -> None:
+def link_libraries(uploads: UploadPlan, deployed: Iterable[JsonObject] = ()) -> None:
     """Replace each local library and pinned file in the tree by the path that it will have in the workspace."""
     uploads.pinned.link()
     uploads.libraries.link(uploads.artifacts.remote_paths)
     uploads.libraries.redirect(uploads.artifacts.redirects)
+    if uploads.immutable:
+        uploads.immutable.find(deployed)
     uploads.bundle.is_linked = True
 
 
 def apply_uploads(uploads: UploadPlan, console: Console) -> None:
     uploads.folders.apply()
+    if uploads.immutable:
+        return
     uploads.artifacts.apply(console)
     uploads.pinned.apply(console)
     hashes = uploads.files.apply(console)
@@ -103,6 +119,8 @@ def apply_uploads(uploads: UploadPlan, console: Console) -> None:
 
 def prune_artifacts(uploads: UploadPlan, console: Console, job_ids: Iterable[str], pipeline_ids: Iterable[str]) -> None:
     """Delete the artifacts of earlier deploys, except those that an active run of these jobs or pipelines may use."""
+    if uploads.immutable:
+        return
     uploads.artifacts.prune(job_ids, pipeline_ids, console)
     uploads.records.write_hashes(uploads.records.hashes._replace(artifacts=uploads.artifacts.record))
 

@@ -1,0 +1,95 @@
+"""An immutable folder: all files and artifacts go up as one archive, to a read-only folder named for its content."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from dabwright.client.errors import RequestError
+from dabwright.client.http import Client
+from dabwright.model.bundle import Bundle
+from dabwright.model.identity import PRINCIPAL_FIELDS
+from dabwright.model.plain_data import JsonObject, map_text, only
+from dabwright.sync.libraries import UPLOADED
+from dabwright.sync.wheels import repack
+
+# Stands for the folder until it is known: the workspace chooses where it lies.
+UNKNOWN_FOLDER = "${workspace.snapshot_path}"
+
+
+class ImmutableFolder:
+    """`artifacts` has each one's source, by its name in the folder."""
+
+    def __init__(self, bundle: Bundle, client: Client, files: Iterable[str], artifacts: Mapping[str, Path]) -> None:
+        self._bundle = bundle
+        self._client = client
+        readers = [{"user_name": bundle.user_name}, *filter(None, bundle.config.read("permissions") or ())]
+        self._readers = json.dumps([only(it, *PRINCIPAL_FIELDS) | {"permission_level": "CAN_READ"} for it in readers])
+        self._archive = self._pack(files, artifacts)
+        self._id = hashlib.sha256(self._archive).hexdigest()
+        self.path = ""
+
+    def find(self, deployed: Iterable[JsonObject]) -> None:
+        """If a deployed resource runs from a folder of this content, there is nothing to upload."""
+        self.path = next((it for it in folders_in(deployed) if it.endswith(f"/{self._id}")), "")
+        link_folder(self._bundle, self.path or UNKNOWN_FOLDER)
+
+    def upload(self, lineage: str) -> None:
+        fields = {"snapshot_id": self._id, "bundle_id": lineage, "access_control_list": self._readers}
+        file = ("snapshot.zip", self._archive, "application/zip")
+        answer = self._client.post_form("/api/2.0/repos/snapshots", {**fields, "file": file})
+        self.path = answer.get("snapshot", {}).get("path", "")
+        if not self.path:
+            raise RequestError("the workspace does not say where it put the immutable folder")
+        link_folder(self._bundle, self.path)
+
+    def _pack(self, files: Iterable[str], artifacts: Mapping[str, Path]) -> bytes:
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as archive, tempfile.TemporaryDirectory() as scratch:
+
+            def add(name: str, data: bytes) -> None:
+                entry = zipfile.ZipInfo(name, (2000, 1, 1, 0, 0, 0))
+                entry.create_system = 3  # The same bytes on Windows.
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+
+            for path in sorted(files):
+                add(f"files/{path}", (self._bundle.sync_root / path).read_bytes())
+            for name, source in sorted(artifacts.items()):
+                if name != source.name:
+                    repack(source, source := Path(scratch, name))
+                add(f"artifacts/.internal/{name}", source.read_bytes())
+            # Such a folder's permissions cannot change, so other readers must make another folder.
+            metadata = {"permissions_hash": hashlib.sha256(self._readers.encode()).hexdigest()}
+            add(".databricks/snapshot-metadata.json", json.dumps(metadata).encode())
+        return content.getvalue()
+
+
+def folders_in(settings: Iterable[JsonObject]) -> list[str]:
+    """The immutable folders that these resources name."""
+    found: list[str] = []
+
+    def note(_: str, text: str) -> str:
+        found.extend(re.findall(r"""/Workspace/[^\s"',;=]+?/[0-9a-f]{64}(?=/files\b|/artifacts\b)""", text))
+        return text
+
+    for it in settings:
+        map_text(it, note)
+    return found
+
+
+def link_folder(bundle: Bundle, folder: str) -> None:
+    """Point at it whatever names the files or the artifacts, be it by a local path or by `${workspace.file_path}`."""
+    moves = {bundle.workspace_path(f"{kind}_path").rstrip("/"): f"{folder}/{kind}s" for kind in ("file", "artifact")}
+    moves[UNKNOWN_FOLDER] = folder
+    pattern = re.compile(rf"({'|'.join(map(re.escape, sorted(moves, reverse=True)))})(?![\w.-])")
+    bundle.config.ensure("workspace").put("snapshot_path", folder, UPLOADED)
+    resources = bundle.config.get("resources")
+    for _, node in resources.walk() if resources else ():
+        if type(node.value) is str and (text := pattern.sub(lambda it: moves[it[0]], node.value)) != node.value:
+            node.assign(text, UPLOADED)
