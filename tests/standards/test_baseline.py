@@ -99,3 +99,20 @@ def test_an_ignore_file_does_not_hide_a_bundle_from_its_standards(tmp_path, igno
     for command in (["init", "-q"], ["add", "-f", "b" if ".gitignore" in ignore_file else "a"]):
         subprocess.run(["git", *command], cwd=tmp_path, check=True)
     assert 'standard "owner"' in dabwright(tmp_path, "validate", "-r").stderr
+
+
+def test_a_warning_that_moves_to_another_task_is_new(tmp_path):
+    def with_slip(key):
+        tasks = [{"task_key": it, "job_cluster_key": "main", **WORK} for it in "ab"]
+        tasks["ab".index(key)]["email_notifications"] = {"on_failure": ["nobody"]}
+        return write_project(tmp_path, {"etl": job(tasks=tasks)})
+
+    assert dabwright(with_slip("a"), "standards", "baseline").ok
+    assert dabwright(tmp_path, "validate", "--strict").ok
+    assert dabwright(with_slip("b"), "validate", "--strict").status == 1
+
+
+def test_files_are_named_from_the_baselines_folder(tmp_path):
+    write_project(tmp_path / "a")
+    write_project(tmp_path / "b", None, {"remove": {"dev": ["jobs.none"]}})
+    assert "  in b/dabwright.yml:" in dabwright(tmp_path, "standards", "baseline").ok.stderr

@@ -78,7 +78,8 @@ def tidy(bench: Workbench, console: Console, *, dry_run: bool, auto_approve: boo
 
     kept, (edited, _) = bench.prove(list(copies.values()), judge)
     if not kept:
-        return edited._replace(outcome="There is no line that a standard or a preset would supply.")
+        none = "There is no line that a standard or a preset would supply."
+        return edited._replace(outcome="Nothing was deleted." if copies else none)
     outcome = f"Without {counted(len(kept), 'copy')}, every target resolves as before ({edited.targets:,} tried)."
     stakes = _official_stakes(kept)
     if dry_run:
