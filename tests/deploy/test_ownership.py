@@ -352,6 +352,18 @@ def test_a_forced_destroy_does_without_a_lock_that_has_no_room(shop, workspace):
     assert workspace.jobs() == []
 
 
+@pytest.mark.parametrize("kind", ["jobs", "pipelines"])
+def test_a_new_key_with_a_new_name_is_a_move_if_nothing_else_changed(kind, shop):
+    shop.resources = {kind: {"old": MARKED[kind]}}
+    assert shop("deploy").ok
+    id = shop.ids()["old"]
+    shop.resources = {kind: {"new": MARKED[kind] | {"name": "sales", "tags": {"other": "work"}}}}
+    assert shop.actions()[f"{kind}.old"] == "delete"
+    del shop.resources[kind]["new"]["tags"]
+    assert shop("deploy").ok
+    assert (shop.ids(), shop.actions()) == ({"new": id}, {})
+
+
 # Protection follows the id.
 
 

@@ -151,6 +151,7 @@ def test_nor_has_the_output_of_any_other_command(shop, workspace, tmp_path):
         show(*command, status=1)
         assert "Bad: " in shown[command]
     show("generate", "job", "--existing-job-id", theirs, "--key", "copy")
+    stored.append((shop.root / "resources/copy.job.yml").read_text())
     show("destroy", "--auto-approve", "-o", "json")
 
     assert "DB_PASSWORD" in shown["deployment", "bind", "etl", theirs]

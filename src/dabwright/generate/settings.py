@@ -7,11 +7,12 @@ from typing import Any
 
 from dabwright.model.identity import as_identifier
 from dabwright.model.key_paths import format_path
+from dabwright.model.masking import is_identifier
 from dabwright.model.plain_data import JsonObject
 from dabwright.model.references import ESCAPE, has_reference
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.schema import Type, type_named
-from dabwright.model.secrets import flag_of, holds_secret
+from dabwright.model.secrets import flag_of, holds_secret, is_word, secrets_among
 from dabwright.model.tree import KeyPath
 
 _SET_BY_DEPLOY = ("id", "format", "deployment", "edit_mode")
@@ -43,6 +44,7 @@ class Tidied:
             for pattern in rule.patterns
         }
         self._keeps_source = "git_source" in settings  # With one, a task's source would default to it.
+        self._repeatable = [it for it in secrets_among(settings) if not is_word(it)]  # Also under other names.
         own = {name: value for name, value in settings.items() if name not in _SET_BY_DEPLOY}
         self.settings: JsonObject = self._tidy(own, type_named(type), ())
 
@@ -71,7 +73,8 @@ class Tidied:
         return value in (None, [], self._server_defaults.get(name)) or (name in _EMPTY_MEANS_ABSENT and not value)
 
     def _without_secret(self, value: str, label: str) -> str:
-        if not holds_secret(label, value):
+        is_copy = not is_identifier(label) and any(secret in value for secret in self._repeatable)
+        if not (is_copy or holds_secret(label, value)):
             return value.replace("${", ESCAPE) if has_reference(value) or ESCAPE in value else value
         name = stem = as_identifier(f"{self._key}_{label}")
         while self.secrets.setdefault(name, value) != value:

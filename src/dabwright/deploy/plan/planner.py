@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -20,7 +21,7 @@ from dabwright.deploy.state.drift import UNREAD, Action, Differ, FieldChange, st
 from dabwright.deploy.state.format import EMBEDDED_LIST, PARTS, Key, StateEntry
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, Note, diagnose, failure
 from dabwright.model.graph import reachable
-from dabwright.model.plain_data import JsonObject, only, value_at
+from dabwright.model.plain_data import JsonObject, only, value_at, without
 from dabwright.model.resource_types import RESOURCE_TYPES
 from dabwright.model.tree import KeyPath
 from dabwright.policies.filled_values import PolicyValues
@@ -259,7 +260,10 @@ def _lasting_fields(handler: Handler, action: Action) -> list[str]:
 
 
 def find_moves(deployment: Deployment, wanted: Mapping[Key, Wanted]) -> dict[Key, Key]:
-    """The earlier key of each renamed one: the only new key and the only vanished key that share a resource name."""
+    """The earlier key of each renamed one: the only new key and the only vanished key that share a resource name.
+
+    A job or pipeline whose name changed too is known by all its other settings.
+    """
     entries, handlers = deployment.store.entries, deployment.handlers
 
     def by_name(resources: Iterable[tuple[Key, JsonObject]]) -> dict[tuple[str, str], list[Key]]:
@@ -273,7 +277,29 @@ def find_moves(deployment: Deployment, wanted: Mapping[Key, Wanted]) -> dict[Key
     vanished = by_name(
         (key, _named(deployment, key)) for key in entries if key not in wanted and added and not key.part
     )
-    return {keys[0]: vanished[name][0] for name, keys in added.items() if len(keys) == len(vanished.get(name, ())) == 1}
+    moves = _pairs(added, vanished)
+    # In a dbx project the name is the identity, and a copy of the state may hold ids that are no longer ours.
+    if not (added and vanished) or deployment.adoption.by_name or deployment.store.is_only_in_checkout:
+        return moves
+
+    def by_content(resources: Iterable[tuple[Key, JsonObject]]) -> dict[tuple[str, str], list[Key]]:
+        keys = defaultdict(list)
+        for key, settings in resources:
+            if key.type in ("jobs", "pipelines") and ("tasks" in settings or "libraries" in settings):
+                keys[key.type, json.dumps(without(settings, "name"), sort_keys=True)].append(key)
+        return keys
+
+    kept = {*moves, *moves.values(), *deployment.recovery.duplicates, *deployment.store.ledger.shared}
+    new = (key for name, keys in added.items() if name not in vanished for key in keys if key not in kept)
+    old = (key for name, keys in vanished.items() if name not in added for key in keys if key not in kept)
+    return moves | _pairs(
+        by_content((key, wanted[key].settings.value) for key in new),
+        by_content((key, _named(deployment, key)) for key in old),
+    )
+
+
+def _pairs(new: Mapping[tuple[str, str], list[Key]], old: Mapping[tuple[str, str], list[Key]]) -> dict[Key, Key]:
+    return {keys[0]: old[trait][0] for trait, keys in new.items() if len(keys) == len(old.get(trait, ())) == 1}
 
 
 def _named(deployment: Deployment, key: Key) -> JsonObject:
