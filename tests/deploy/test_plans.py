@@ -123,7 +123,9 @@ def test_a_file_that_is_no_plan_is_refused(content, shop, tmp_path, workspace):
 
 def test_select_takes_parts_and_dependencies_and_deletes_nothing_else(shop, tmp_path, workspace):
     assert shop("deploy").ok
-    shop.resources["jobs"] = {"a": job("a"), "b": job("b", tasks=runs_job("a"), **levels("CAN_VIEW")), "c": job("c")}
+    shop.resources["jobs"] = {"a": job("a"), "b": job("b", tasks=runs_job("a"), **levels("CAN_VIEW"))}
+    shop.resources["jobs"]["a"]["description"] = "Unlike etl"
+    shop.resources["jobs"]["c"] = {"name": "c"}
     assert shop.actions("--select", "jobs.b") == dict.fromkeys(("jobs.a", "jobs.b", "jobs.b.permissions"), "create")
     (tmp_path / "plan.json").write_text(shop("plan", "-o", "json", "--select", "b").stdout, encoding="utf-8")
     assert shop("deploy", "--plan", tmp_path / "plan.json").ok

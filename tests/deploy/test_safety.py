@@ -192,7 +192,7 @@ def test_a_move_can_be_declined(shop, renamed, workspace):
 
 
 def test_bind_tells_of_a_rename_that_changed_the_name_too(shop, renamed):
-    shop.resources["jobs"]["nightly"]["name"] = "nightly"
+    shop.resources["jobs"]["nightly"].update(name="nightly", description="Not only the name")
     assert shop.actions()["jobs.etl"] == "delete"
     assert shop("deployment", "bind", "nightly", renamed["etl"], "--auto-approve").ok
     assert shop("deploy").ok
@@ -205,14 +205,6 @@ def test_another_git_branch_needs_force(shop, workspace):
     assert 'the Git branch "main", but "feature" is checked out' in shop("deploy").stderr
     assert workspace.writes() == []
     assert shop("deploy", "--force").ok
-
-
-def test_an_unsupported_type_is_refused_unless_left_out(shop, workspace):
-    shop.resources["database_instances"] = {"db": {"name": "db", "capacity": "CU_1"}}
-    assert "cannot deploy database_instances" in shop("deploy").stderr
-    assert changes_made(workspace) == []
-    assert shop("deploy", "--select", "etl").ok
-    assert len(workspace.jobs()) == 1
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def test_a_gateways_page_says_neither_gone_nor_saved(answer, pattern, shop, work
     assert (workspace.jobs(), b"new.py" in workspace.files.read(f"{STATE}/deployment.json")) == ([], True)
 
 
-@pytest.mark.parametrize("key", ["job", "mcp_services"])
+@pytest.mark.parametrize("key", ["job", "future_things"])
 def test_an_unknown_key_under_resources_stops_plan_and_deploy(key, shop, workspace):
     shop.resources[key] = shop.resources.pop("jobs")
     assert shop("validate").ok
