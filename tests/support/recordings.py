@@ -86,7 +86,9 @@ def life_of_a_type(tool, type_name, root, workspace, after_each=None):
     sample = SAMPLES[type_name]
     shop = Checkout(root, **sample.resources(type_name))
     placeholders, account = Placeholders(shop, workspace), {}
-    for stage, edit in {"create": {}, "edit": sample.edit, "recreate": sample.recreating_edit}.items():
+    # For an alert's new folder, the official CLI sends an update, which cannot move it.
+    recreating_edit = None if type_name == "alerts" else sample.recreating_edit
+    for stage, edit in {"create": {}, "edit": sample.edit, "recreate": recreating_edit}.items():
         if edit is not None:
             shop.resources[type_name]["it"].update(edit)
             planned = tool(shop, "plan", "-o", "json")
