@@ -60,4 +60,4 @@ def test_taking_over_uploads_nothing_and_both_take_the_same_files(tmp_path, work
     workspace.requests.clear()
     assert dabwright(write_bundle(tmp_path / "ours", config, {**files, ".gitignore": "dist/\n*.env"}), "sync").ok
     assert uploaded(workspace) == []
-    assert workspace.seen("POST */delete") == []
+    assert [it.json["path"].rpartition("/")[2] for it in workspace.seen("POST */delete")] == ["deploy.lock"]
