@@ -112,8 +112,6 @@ class CodeTask:
         variables = process_variables(self._compute, context, home)
         scripts = [str(own.scripts), str(self._libraries.scripts)]
         variables["PATH"] = os.pathsep.join([*scripts, variables.get("PATH", os.defpath)])
-        # Otherwise gRPC starts a thread for each query, which can die in a race and leave the task waiting for ever.
-        variables["GRPC_SINGLE_THREADED_UNARY_STREAM"] = "1"
         variables["VIRTUAL_ENV"] = str(own.root)
         report: JsonObject = {}
         inner = Cancellation(stop)

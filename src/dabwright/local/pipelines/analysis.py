@@ -143,6 +143,8 @@ class Analysis:
             return
         self._refuse_circle(dataset)
         table, flows = self.tables[dataset], self._graph.flows_into(dataset)
+        # A flow that reads this table may be under way, and our own statements about it are no reads.
+        reader, self._dialect.read_dataset = self._dialect.read_dataset, None
         try:
             with blaming(dataset.label, dataset.place):
                 if not table.can_continue:
@@ -158,6 +160,8 @@ class Analysis:
         except FlowFailed as failure:
             self._failed[dataset] = failure
             raise
+        finally:
+            self._dialect.read_dataset = reader
 
     def _columns(self, dataset: Dataset, flow: Flow) -> T.StructType:
         with blaming(dataset.label, flow.place), self.inside(flow):

@@ -17,7 +17,7 @@ from dabwright.local.pipelines.dialect import Dialect
 from dabwright.local.pipelines.expectations import QualityCounts, observed
 from dabwright.local.pipelines.graph import MATERIALIZED_VIEW, VIEW, Dataset, Flow, Graph, PipelineError
 from dabwright.local.pipelines.tables import ManagedTable, TableOwner
-from dabwright.local.spark.sql_text import quote_name
+from dabwright.local.spark.sql_text import quote_name, splice, table_tokens, tokenize
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.plain_data import JsonObject
 
@@ -163,12 +163,17 @@ class Update:
         counts.take_progress(batches)
         return sum(values[0] for values in observed(batches, _WRITTEN))
 
+    def _without_live(self, query: str) -> str:
+        live = (token for token in table_tokens(tokenize(query)) if token.word.startswith("LIVE."))
+        return splice(query, [(it.start, it.end, quote_name(self._graph.full_name(it.text))) for it in live])
+
     def _publish_views(self) -> list[FlowFailed]:
         try:
             for view in self._analysis.views:
                 if view.published_query:
                     with blaming(view.label, view.place), self._analysis.inside(self._graph.flows_into(view)[0]):
-                        self._session.sql(f"CREATE OR REPLACE VIEW {quote_name(view.name)} AS {view.published_query}")
+                        query = self._without_live(view.published_query)
+                        self._session.sql(f"CREATE OR REPLACE VIEW {quote_name(view.name)} AS {query}")
         except FlowFailed as failure:
             return [failure]
         return []
