@@ -1,7 +1,10 @@
 """An update takes seconds, so each is checked in many ways."""
 
+import re
+
 import pytest
 from support.bundles import unwrapped
+from support.commands import dabwright
 from support.local_bundles import LocalBundle
 
 
@@ -201,3 +204,10 @@ def test_every_mistake_is_named_at_its_line_before_anything_is_written(shop):
 
     shop.deploy({"src/a.sql": "\nCREATE MATERIALIZED VIEW fine AS SELECT 1;\nCREATE STREAMING TABEL x"})
     assert "a.sql:2" in shop.run("etl").stderr
+
+
+def test_the_pipeline_starter_runs(shared_spark, tmp_path):
+    assert dabwright(tmp_path, "init", "pipeline", "--no-input").ok
+    root = next(tmp_path.rglob("databricks.yml")).parent
+    assert dabwright(root, "deploy", "--local").ok
+    assert re.search(r"\.daily_revenue: [1-9]\d* rows? written", dabwright(root, "run", "refresh", "--local").ok.stdout)

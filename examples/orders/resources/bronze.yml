@@ -2,7 +2,7 @@ resources:
   jobs:
     bronze:
       name: orders bronze
-      description: Loads the day's order files as they are.
+      description: Loads new order files as they are.
       tags:
         owner: orders-team
       schedule:

@@ -18,6 +18,7 @@ resources:
       tasks:
         - task_key: summarise
           environment_key: default
-          spark_python_task:
-            python_file: ../src/gold.py
-            parameters: ["${var.catalog}.${var.schema}"]
+          notebook_task:
+            notebook_path: ../src/gold.sql
+            base_parameters:
+              schema: ${var.catalog}.${var.schema}

@@ -1,15 +1,34 @@
-"""Loads the order files with every column as text, so that nothing is lost."""
+"""Loads each new order file once, with every column as text, so that nothing is lost."""
 
+import shutil
 import sys
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-schema, folder = sys.argv[1:]
+schema, samples = sys.argv[1:]
 spark = SparkSession.builder.getOrCreate()
 
-columns = "order_id string, ordered_on string, country string, quantity string, unit_price string, updated_at string"
-orders = spark.read.csv(f"file:{folder}", schema=columns, header=True)
-
 spark.sql(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-orders.write.mode("overwrite").saveAsTable(f"{schema}.bronze_orders")
-print(f"Loaded {spark.table(f'{schema}.bronze_orders').count()} rows.")
+spark.sql(f"CREATE VOLUME IF NOT EXISTS {schema}.landing")
+volume = f"/Volumes/{schema.replace('.', '/')}/landing"
+
+# This stands in for the system that would deliver the files.
+Path(volume, "orders").mkdir(exist_ok=True)
+for sample in Path(samples).glob("*.csv"):
+    if not (delivered := Path(volume, "orders", sample.name)).exists():
+        shutil.copyfile(sample, delivered)
+
+(
+    spark.readStream.format("cloudFiles")
+    .option("cloudFiles.format", "csv")
+    .option("cloudFiles.schemaLocation", f"{volume}/bronze")
+    .option("cloudFiles.schemaEvolutionMode", "rescue")
+    .load(f"{volume}/orders")
+    .writeStream.option("checkpointLocation", f"{volume}/bronze")
+    .option("mergeSchema", True)
+    .trigger(availableNow=True)
+    .toTable(f"{schema}.bronze_orders")
+    .awaitTermination()
+)
+print(f"Bronze has {spark.table(f'{schema}.bronze_orders').count()} rows.")

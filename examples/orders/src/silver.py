@@ -21,7 +21,7 @@ readable = F.lit(True)
 for column in typed.values():
     readable &= column.isNotNull()
 
-bronze = spark.table(f"{schema}.bronze_orders")
+bronze = spark.table(f"{schema}.bronze_orders").select(*TYPES)
 newest_first = Window.partitionBy("order_id").orderBy(F.desc("updated_at"))
 orders = (
     bronze.where(readable)
