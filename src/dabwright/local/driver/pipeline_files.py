@@ -92,7 +92,7 @@ def _report(failure: FlowFailed, runtime: Runtime, notebooks: Notebooks) -> Json
     position.line = failure.place.line
     notebooks.stack[:] = [position]
     report = describe(failure.error, runtime.paths, notebooks)
-    if violation := re.search(rf"{re.escape(VIOLATION)}(.*?)(?: SQLSTATE|$)", str(failure.error), re.MULTILINE):
+    if violation := re.search(rf"{re.escape(VIOLATION)}(.*?: \{{.*?)(?: SQLSTATE|$)", str(failure.error), re.MULTILINE):
         report |= {"error": violation[1], "trace": ""}
     elif isinstance(failure.error, PipelineError):
         report |= {"error": str(failure.error), "trace": ""}

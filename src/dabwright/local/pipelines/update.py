@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from filelock import FileLock
-from pyspark.errors import AnalysisException
+from pyspark.errors import AnalysisException, StreamingQueryException
 from pyspark.sql import functions as F
 
 from dabwright.local.pipelines import changes
@@ -158,7 +159,13 @@ class Update:
             ):
                 raise
             query = stream.outputMode("complete").toTable(table.quoted)
-        query.awaitTermination()
+        try:
+            query.awaitTermination()
+        except StreamingQueryException:
+            # Its message says only that a write failed, and prints the plan. The cause is in Java's trace.
+            if causes := re.findall(r"(?m)^Caused by: [\w.$]+: (.+)", str(query.exception())):
+                raise PipelineError(causes[-1]) from None
+            raise
         batches = query.recentProgress
         counts.take_progress(batches)
         return sum(values[0] for values in observed(batches, _WRITTEN))
