@@ -188,7 +188,7 @@ def test_destroy_goes_backwards_and_keeps_what_a_survivor_needs(repo, workspace)
     assert not workspace.jobs()
 
 
-@pytest.mark.parametrize("is_alone", [False])
+@pytest.mark.parametrize("is_alone", [True, False])
 def test_a_broken_lookup_never_blocks_destroy(repo, workspace, is_alone):
     assert repo("deploy").ok
     assert repo["base"]("destroy", "--auto-approve").ok

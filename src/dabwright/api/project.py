@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict, Unpack
 
@@ -12,7 +13,7 @@ from dabwright.api.connection import Connection, Need
 from dabwright.api.errors import public_class
 from dabwright.client.credentials import normalize_host
 from dabwright.host.console import Console
-from dabwright.model.bundle import Bundle, Options
+from dabwright.model.bundle import BrokenLookupsAllowed, Bundle, Options
 from dabwright.model.diagnostics import NOT_CHECKED, DabwrightError, diagnose, failure
 from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
@@ -274,10 +275,10 @@ class Project:
     # Deploying.
 
     def plan(self, *, select: Sequence[str] = (), force: bool = False) -> Planned:
+        bundle = self.resolve(needs_workspace=True, build=True)
         from dabwright.api.results import Planned
         from dabwright.deploy.steps import plan
 
-        bundle = self.resolve(needs_workspace=True, build=True)
         return Planned(plan(bundle, self.client, self.console, select=select, force=force), bundle)
 
     def deploy(
@@ -291,10 +292,10 @@ class Project:
         fail_on_active_runs: bool = False,
     ) -> Planned:
         """Returns the plan that was carried out. A destructive one raises, unless `auto_approve` is set."""
+        bundle = self.resolve(needs_workspace=True, build=plan_file is None)
         from dabwright.api.results import Planned
         from dabwright.deploy.steps import deploy
 
-        bundle = self.resolve(needs_workspace=True, build=plan_file is None)
         done = deploy(
             bundle,
             self.client,
@@ -367,7 +368,12 @@ class Project:
     def destroy(self, *, auto_approve: bool = False, force_lock: bool = False) -> None:
         from dabwright.deploy.destroy import destroy
 
-        destroy(self._locate(), self.client, self.console, auto_approve=auto_approve, force_lock=force_lock)
+        self._connection.siblings, siblings = BrokenLookupsAllowed(), self._connection.siblings
+        try:
+            bundle = self._locate()
+        finally:
+            self._connection.siblings = siblings
+        destroy(bundle, self.client, self.console, auto_approve=auto_approve, force_lock=force_lock)
 
     # What is deployed.
 
@@ -515,6 +521,8 @@ class Project:
     def _resolve(self, need: Need, *, build: bool = False, judge: bool = True) -> Bundle:
         def connect(bundle: Bundle) -> Facts:
             facts = self._connection.facts(bundle, need)
+            if build and facts.online:  # The first request is under way while the code for deploying is loaded.
+                self.client.together(facts.current_user, lambda: import_module("dabwright.deploy.steps"))
             if not (facts.online or self.options.offline or "offline" in self._shared.said):
                 self._shared.said.add("offline")
                 self.console.detail("No credentials are configured, so this is offline.")
