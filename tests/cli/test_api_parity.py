@@ -114,7 +114,7 @@ def test_plans_and_summaries_are_what_the_commands_print(tmp_path, workspace, mo
         with pytest.raises(dabwright.DabwrightError, match="needs a workspace"):
             project.url()
         write_bundle(root, JOB + f"workspace: {{host: '{workspace.url}/'}}")
-        assert project.url() == summary[0].url
+        assert project.url() == summary[0].url.partition("?")[0]  # Offline, the workspace cannot say its id.
 
 
 @pytest.mark.parametrize("flags", [[], ["--offline"]])

@@ -9,7 +9,7 @@ from dabwright.model.diagnostics import ERROR, DabwrightError, diagnose
 
 _LONGEST_MESSAGE = 2000
 _OF_AN_OBJECT = (
-    r"(does not|doesn't) exist|already exists|\S not found:|(\d\S*|space) (was )?not found|^Unable to find \w+ .*\["
+    r"(does not|doesn't) exist|already exists|\S not found:|(\d\S*|'|space) (was )?not found|^Unable to find \w+ .*\["
 )
 
 
