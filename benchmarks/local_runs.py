@@ -74,6 +74,7 @@ def _orders(bench: Bench) -> None:
     bench.compare(
         "the three orders jobs, from cold", [cold, *peer("stock Spark, one process", [*stock, *_JOBS], folder)]
     )
+    _check_gold(bench)
     afresh = peer(
         "stock Spark, afresh for each task", [sys.executable, "-c", _EACH_AFRESH.format(_JOBS), *stock], folder
     )
@@ -82,6 +83,13 @@ def _orders(bench: Bench) -> None:
         folder = _orders_bundle(bench, 1_000_000)
         cold = Contender("dabwright, from cold", ours, folder, before=start_anew, time_limit=600)
         bench.compare("a million orders", [cold, *peer("stock Spark, one process", [*stock, *_JOBS], folder)])
+        _check_gold(bench)
+
+
+def _check_gold(bench: Bench) -> None:
+    """Had a trigger not been followed, one job would have been timed against three."""
+    if not any(Path(bench.environment["DABWRIGHT_LOCAL_DIR"]).glob("tables/.data/*/gold_daily_revenue/*.parquet")):
+        raise RuntimeError("the gold job did not run")
 
 
 def _orders_bundle(bench: Bench, rows: int) -> Path:

@@ -1,18 +1,13 @@
 """Proxies and certificates, against small servers on loopback."""
 
 import base64
-import datetime
-import ipaddress
 import json
-import ssl
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from support.certificates import self_signed
 
 from dabwright.client import errors
 from dabwright.client.credentials import Credentials
@@ -79,19 +74,7 @@ def test_no_proxy_and_loopback_bypass_the_proxy(host, is_proxied):
 
 
 def test_a_certificate_must_be_signed_by_a_known_authority(serve, tmp_path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, file = serialization.Encoding.PEM, tmp_path / "test.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    file.write_bytes(certificate.public_bytes(pem) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(file)
+    context = self_signed(file := tmp_path / "test.pem")
     login = {"DATABRICKS_HOST": serve(context).url, "DATABRICKS_TOKEN": "t"}
 
     with pytest.raises(errors.Unreachable) as raised:

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from support.local_jobs import FOLDER, cluster, notebook, notebook_task, python_task, task, wheel
 
+from dabwright.local.jvm import server
+
 ROWS = "def rows(query): print(sorted(map(tuple, spark.sql(query).collect()), key=str))"
 
 
@@ -145,6 +147,66 @@ def test_every_path_is_inside_the_workspace(jobs, spark_directory, tmp_path):
     assert sorted(os.listdir(inside)) == ["checkpoints", "located", "text"]
 
 
+def test_spark_changes_no_file_outside_the_workspace(jobs, spark_directory, tmp_path):
+    (tmp_path / "mine.json").write_text('{"a": 1}', "utf-8")
+    way_out = f"file:{spark_directory.as_posix()}/{Path(os.path.relpath(tmp_path, spark_directory)).as_posix()}"
+    cell = f"""
+        outside = "file:" + {tmp_path.as_posix()!r}
+        mine = spark.read.json(outside)
+        spark.conf.set("spark.sql.streaming.checkpointLocation", {way_out!r})
+        for attempt in (
+            lambda: spark.range(1).write.mode("overwrite").json(outside),
+            lambda: spark.range(1).write.save(outside + "/delta"),
+            lambda: spark.readStream.format("rate").load().writeStream.format("noop").trigger(once=True).start(),
+        ):
+            try:
+                attempt()
+            except Exception as error:
+                print("is outside the embedded workspace" in str(error) or error)
+        print(mine.count())
+    """
+    assert jobs.run_cells(cell).ok.lines() == ["True"] * 3 + ["1"]
+    assert os.listdir(tmp_path) == ["mine.json"]
+
+
+def test_a_colon_takes_fields_of_text(jobs):
+    cell = """
+        text = '{"Owner": "amy", "zip code": 7, "a": [{"b": 1.50}, null], "x": 1, "X": 2}'
+        spark.createDataFrame([(text,), ("broken",)], "raw string").createTempView("t")
+        rows("SELECT raw:OWNER, raw:['owner'], raw:`zip code`::int, raw:a[0].b, raw:a[1], raw:a, raw:['X'] FROM t")
+        print(table("t").where("raw:owner = 'amy'").selectExpr("parse_json(raw):x::int", "raw:owner").first().owner)
+        rows("SELECT raw:x FROM t")
+    """
+    run = jobs.run_cells(ROWS, cell)
+    found = ("amy", None, 7, "1.50", None, '[{"b":1.50},null]', "2")
+    assert run.lines() == [str([found, (None,) * 7]), "amy"], run.output()
+    assert "x matches x and X" in run.output()["error"]
+
+
+def test_translation_changes_no_meaning(jobs):
+    script = """%sql
+SET team.query = select 1 from a.b;
+/* off /* why */; SELECT raise_error('ran'); */
+CREATE TABLE same.s.t (n BIGINT PRIMARY KEY GENERATED ALWAYS AS IDENTITY, `a b` INT REFERENCES s.u COMMENT 'kept',
+  v STRING) TBLPROPERTIES (delta.columnMapping.mode = 'name');
+INSERT INTO same.s.t (`a b`) VALUES (1)"""
+    cell = """
+        from delta.tables import DeltaTable
+        from pyspark.sql import functions as F
+        DeltaTable.forName(spark, "same.s.t").update(F.col("a b") == 1, {"v": F.typeof(F.lit(0.1))})
+        rows("SELECT * FROM same.s.t")
+        print(spark.conf.get("team.query"), table("same.s.t").schema["a b"].metadata["comment"])
+        rows("SELECT session_user, current_user FROM (SELECT 'column' AS session_user)")
+        print(spark.sql("SELECT current_catalog(), concat('in ', current_schema(), '') AS c").first().asDict())
+    """
+    assert jobs.run_cells(ROWS, script, cell).ok.lines()[-4:] == [
+        "[(1, 1, 'double')]",
+        "select 1 from a.b kept",
+        "[('column', 'user@example.com')]",
+        "{'current_catalog()': 'main', 'c': 'in default'}",
+    ]
+
+
 def test_a_task_waits_for_its_streams_and_runs_their_batches_itself(jobs):
     cell = """
         def each(batch, number):
@@ -245,6 +307,7 @@ def test_iterations_append_to_one_new_table_side_by_side(jobs):
     ("cell", "reason"),
     [
         ("spark.read.csv('s3://bucket/key')", "s3://bucket/key is in remote storage"),
+        ("%sql\nSELECT raw:`a.b` FROM t", "column:`a.b` needs brackets"),
         ("%sql\nSELECT * FROM samples.nyctaxi.trips", "samples.nyctaxi.trips is a table that only a real workspace"),
     ],
 )
@@ -271,10 +334,19 @@ def test_triggers_wait_for_all_tables_and_never_loop(jobs):
     assert any("The trigger of first is not followed" in note for note in second.notes)
 
 
-@pytest.mark.skipif("SPARK_CONNECT_URL" not in os.environ, reason="needs a Spark Connect server on this machine")
-def test_another_spark_connect_server(jobs):
-    request = {"dabwright": {"spark_remote": os.environ["SPARK_CONNECT_URL"]}}
-    create = "%sql\nUSE CATALOG shop;\nCREATE OR REPLACE TABLE sales.big AS SELECT * FROM sales.orders WHERE id > 0"
-    write = "spark.range(3).write.mode('overwrite').saveAsTable('shop.sales.orders')"
-    assert jobs.run_cells(write, create, create, request=request).ok
-    assert jobs.run_cells(ROWS, "rows('SELECT * FROM shop.sales.big')", request=request).ok.lines() == ["[(1,), (2,)]"]
+def test_another_spark_connect_server(jobs, spark_directory):
+    """The shared one stands in for it, unless SPARK_CONNECT_URL names one on this machine."""
+    create = "%sql\nUSE CATALOG far;\nCREATE OR REPLACE TABLE sales.big AS SELECT * FROM sales.orders WHERE id > 0"
+    write = "spark.range(3).write.mode('overwrite').saveAsTable('far.sales.orders')"
+    read = """
+        dbutils.fs.put("/Volumes/far/s/v/a.json", '{"a": 1}')
+        rows("SELECT * FROM far.sales.big JOIN json.`/Volumes/far/s/v`")
+        print(spark.client.token or "[REDACTED]")
+    """
+    with server.session(spark_directory, print, lambda: None) as shared:
+        url = os.environ.get("SPARK_CONNECT_URL", shared.partition(";session_id")[0])
+        request = {"dabwright": {"spark_remote": url}}
+        assert jobs.run_cells(write, create, request=request).ok
+        assert jobs.run_cells(ROWS, read, request=request).ok.lines() == ["[(1, 1), (2, 1)]", "[REDACTED]"]
+    token = shared.partition("token=")[2].partition(";")[0].encode()
+    assert not [file for file in spark_directory.glob("workspace.db*") if token in file.read_bytes()]

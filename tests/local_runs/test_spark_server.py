@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from support.certificates import self_signed
 from support.commands import dabwright
 from support.spark import CACHE
 
@@ -138,7 +139,7 @@ def test_the_real_server_is_on_loopback_behind_its_token(spark_jobs, spark_direc
 
 
 @contextmanager
-def mirror(files, login):
+def mirror(files, login, tls):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = files.get(self.path.rpartition("/")[2], b"")
@@ -155,8 +156,9 @@ def mirror(files, login):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.socket = tls.wrap_socket(served.socket, server_side=True)
         threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://{login}@127.0.0.1:{served.server_port}/maven"
+        yield f"https://{login}@127.0.0.1:{served.server_port}/maven"
         served.shutdown()
 
 
@@ -169,8 +171,11 @@ def test_jars_come_from_a_mirror_or_a_folder(shared_spark, tmp_path, monkeypatch
     (tmp_path / "own" / large.name).touch()
     monkeypatch.setenv("DABWRIGHT_SPARK_JARS", str(tmp_path / "own"))
     served = {small.name: b"something else"}
-    with mirror(served, "me:hunter2") as url:
+    with mirror(served, "me:hunter2", self_signed(tmp_path / "ca.pem")) as url:
         monkeypatch.setenv("DABWRIGHT_MAVEN_MIRROR", url)
+        with pytest.raises(CannotStart, match=r"certificate is not trusted.*REQUESTS_CA_BUNDLE"):
+            delta_jars.class_path(java, print)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
         with pytest.raises(CannotStart, match="wrong checksum"):
             delta_jars.class_path(java, print)
         served[small.name] = (CACHE / small.name).read_bytes()

@@ -44,6 +44,11 @@ def test_what_is_never_closed_reaches_the_engine_in_one_piece(opening):
     assert list(split_statements(f"SELECT {opening} a; b")) == [(0, f"SELECT {opening} a; b")]
 
 
+@pytest.mark.parametrize("comment", ["/* a /* b */; DROP TABLE t; */", "/* /*+ hint */", "-- a \\\n; DROP TABLE t;\n"])
+def test_a_comment_ends_where_it_does_for_spark(comment):
+    assert [text for _, text in split_statements(f"SELECT 1; {comment} SELECT 2")] == ["SELECT 1", "SELECT 2"]
+
+
 def test_a_block_is_one_statement():
     block = "BEGIN IF a THEN SELECT CASE WHEN b THEN 1 END; END IF; BEGIN CASE WHEN c THEN SELECT 2; END CASE; END; END"
     assert list(split_statements(f"SELECT begin;\n{block};\nSELECT 3")) == [

@@ -1,4 +1,4 @@
-"""One Spark server for all the tests of a process, and so one embedded workspace."""
+"""One Spark server for all the tests, and so one embedded workspace."""
 
 import pytest
 
@@ -8,6 +8,21 @@ from support.local_jobs import Jobs
 from support.workspace import served_workspace
 
 CACHE = cache_folder()  # The real one, so that the jars are fetched once.
+
+
+def pytest_configure(config):
+    """Makes xdist keep a group on one worker, with no flag. Its workers read the command line anew."""
+    if config.getoption("dist", "no") == "load":
+        config.option.dist = "loadgroup"
+    if hasattr(config, "workerinput"):
+        config.option.loadgroup = True
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark_directory" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("spark"))
 
 
 @pytest.fixture(scope="session")

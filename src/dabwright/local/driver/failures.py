@@ -17,7 +17,6 @@ _OURS = os.path.dirname(os.path.dirname(__file__))
 _SIGNS_OF_A_GAP = (
     "The embedded workspace does not serve",
     "JVM_ATTRIBUTE_NOT_SUPPORTED",
-    "COLUMN_IS_NOT_VARIANT_TYPE",
 )
 _MODULE_HINT = (
     "add its package to the task's libraries, or to its environment's dependencies. "
@@ -63,7 +62,7 @@ def _hint(error: BaseException) -> dict[str, str]:
     if isinstance(error, KeyError) and "os.environ" in "".join(traceback.format_tb(error.__traceback__)):
         return {"hint": "a task does not inherit your shell's variables: set this one in its cluster's spark_env_vars."}
     if "COLUMN_IS_NOT_VARIANT_TYPE" in str(error):
-        return {"hint": "only Databricks takes column:field on text. parse_json(column):field works in both."}
+        return {"hint": "column:field takes a VARIANT, or JSON text unless --spark-remote names the server."}
     if isinstance(error, ModuleNotFoundError) and error.name != "pyspark":
         return {"hint": _MODULE_HINT}
     if any(sign in str(error) for sign in ("[TABLE_OR_VIEW_NOT_FOUND]", "[PATH_NOT_FOUND]")):

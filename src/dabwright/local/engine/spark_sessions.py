@@ -23,6 +23,7 @@ class SparkSessions:
         self._open = ExitStack()
         self._opening = threading.Lock()
         self._used = False
+        self._hide_token(context.options.spark_remote)
 
     def open(self) -> str:
         """The URL of a new session."""
@@ -39,9 +40,13 @@ class SparkSessions:
             raise TaskFailure(str(error)) from None
         except OSError as error:
             raise TaskFailure(str(CannotStart(str(error), "Make that folder writable, and free some space"))) from None
-        context.secrets.hide(url.partition("token=")[2].partition(";")[0])
+        self._hide_token(url)
         self._used = True
         return url
+
+    def _hide_token(self, url: str) -> None:
+        if token := url.partition(";token=")[2].partition(";")[0]:
+            self._context.secrets.hide(token)
 
     def close(self) -> None:
         with self._opening:

@@ -22,6 +22,7 @@ _VERSION = "4.5.0"
 _MIRROR = "DABWRIGHT_MAVEN_MIRROR"
 _OWN_JARS = "DABWRIGHT_SPARK_JARS"
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END")
 
 
 class Jar(NamedTuple):
@@ -96,14 +97,18 @@ def _cause(output: str) -> str:
 
 def _certificates() -> str:
     """The system's authorities, the usual public ones, and those that a variable names."""
-    context = ssl.create_default_context()
+    # A context lists only authorities, and so would leave out a mirror's own self-signed certificate.
+    found = ssl.create_default_context().get_ca_certs(binary_form=True)
+    certificates = [base64.b64encode(certificate).decode() for certificate in found]
     for name, file in (("certifi", certifi.where()), *((name, os.environ.get(name)) for name in _CA_VARIABLES)):
         try:
-            if file:
-                context.load_verify_locations(file)
+            text = Path(file).read_text("ascii", "replace") if file else ""
         except OSError as error:
             raise CannotStart(f"{file} cannot be read: {error.strerror}", f"Point {name} at a PEM file") from None
-    return ",".join(base64.b64encode(certificate).decode() for certificate in context.get_ca_certs(binary_form=True))
+        if file and not _PEM.search(text):
+            raise CannotStart(f"{file} holds no certificate", f"Point {name} at a PEM file")
+        certificates += ("".join(body.split()) for body in _PEM.findall(text))
+    return ",".join(dict.fromkeys(certificates))
 
 
 def _mirror() -> dict[str, str]:

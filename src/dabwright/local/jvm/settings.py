@@ -63,6 +63,8 @@ _AS_ON_DATABRICKS = {
             "io.delta.sql.DeltaSparkSessionExtension",
             "dabwright.Parameters",
             "dabwright.CodeForLargeInputs",
+            "dabwright.FieldsOfText",
+            "dabwright.TaskUser",
         )
     ),
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",

@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dabwright.local.spark.sql_text import literal, quote_name
+from dabwright.local.spark.sql_text import literal, quote_name, safe_name
 from dabwright.local.task.channel import Unsupported
 
-_PLAIN_TYPES = ("boolean", "integer", "long", "double")
+_PLAIN_TYPES = ("boolean", "integer", "long")
 _ABSENT = re.compile("clone.*|generate|convertToDelta|create.*|replace|upgrade.*")
 
 
@@ -167,16 +167,18 @@ def _sql(value: Any) -> str:
 def _expression(node: Any) -> str:
     kind = type(node).__name__
     if kind == "ColumnReference":
-        return str(node._unparsed_identifier)
+        return safe_name(node._unparsed_identifier)
     if kind == "SQLExpression":
         return f"({node._expr})"
     if kind == "LiteralExpression" and isinstance(node._value, str):
         return literal(node._value)
     if kind == "LiteralExpression" and (node._value is None or node._dataType.typeName() in _PLAIN_TYPES):
         return "NULL" if node._value is None else repr(node._value)
+    if kind == "LiteralExpression" and node._dataType.typeName() == "double":
+        return f"double('{node._value}')"  # To SQL, 0.1 is a decimal.
     if kind == "UnresolvedFunction":
         arguments = [_expression(argument) for argument in node._args]
         if len(arguments) == 2 and (node._name in ("and", "or") or not node._name[0].isalpha()):
             return f"({arguments[0]} {node._name} {arguments[1]})"
-        return f"{node._name}({', '.join(arguments)})"
+        return f"({node._name}({', '.join(arguments)}))"
     raise Unsupported(f"DeltaTable cannot take the column {node} here; write it as a SQL string")

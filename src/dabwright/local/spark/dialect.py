@@ -46,9 +46,15 @@ def _without_keys(tokens: list[Token], start: int) -> Iterator[tuple[int, int, s
             if keys:
                 stop = keys[0] - 2 * (tokens[keys[0] - 2].word == "CONSTRAINT")
                 is_whole_item = stop == first
-                required = " NOT NULL" * (
-                    not is_whole_item and "PRIMARY" in words and "NULL" not in words[: stop - first]
-                )
-                yield tokens[stop - is_whole_item].start, tokens[index - 1].end, required
+                pairs = list(pairwise([*words, ""]))
+                required = " NOT NULL" * (not is_whole_item and "PRIMARY" in words and ("NOT", "NULL") not in pairs)
+                # What follows a column's key, such as its default, stays.
+                after = (n for n, pair in enumerate(pairs, first) if n > keys[0] + 1 and _starts_a_property(*pair))
+                last = index if is_whole_item else next(after, index)
+                yield tokens[stop - is_whole_item].start, tokens[last - 1].end, required
             first = index + 1
         index = closing(tokens, index) + 1 if tokens[index].text == "(" else index + 1
+
+
+def _starts_a_property(word: str, following: str) -> bool:
+    return word in ("GENERATED", "DEFAULT", "COMMENT", "MASK") or (word, following) == ("NOT", "NULL")

@@ -18,10 +18,12 @@ from dabwright.local.spark.sql_text import (
     unquote,
 )
 from dabwright.local.spark.warehouse import Warehouse
+from dabwright.local.task.channel import Unsupported
 
 Edit = tuple[int, int, str]
 
 _FILE_FORMATS = ("delta", "parquet", "csv", "json", "text", "avro", "orc", "xml", "binaryfile")
+_COLUMN_NAMES = {"CURRENT_DATABASE": "current_schema"}
 _TAKE_A_TABLE_AS_TEXT = ("TABLE_CHANGES",)
 
 
@@ -90,18 +92,33 @@ def _paths(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
 def _calls(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
     values = session_values(warehouse)
     for token, following in pairwise([*tokens, *tokens[-1:]]):
-        if token.word in ("CURRENT_USER", "SESSION_USER") and following.text != "(":
-            yield token.start, token.end, literal(values[token.word])
-        elif token.word == "IMMEDIATE" and re.fullmatch(r"'[^\\]*'", following.text):
+        if token.text == ":" and following.kind == "name" and re.search(r"[.\[]", "".join(parse_name(following.text))):
+            # Spark drops the backticks, and would look for a field inside a field.
+            raise Unsupported(f"column:{following.text} needs brackets here, as in column:['a.b']")
+        if token.word == "IMMEDIATE" and re.fullmatch(r"'[^\\]*'", following.text):
             yield following.start, following.end, literal(translated(warehouse, following.text[1:-1]))
-    for token, opening, first in zip(tokens, tokens[1:], tokens[2:], strict=False):
+    for index, (token, opening, first) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
         if token.kind != "name" or opening.text != "(":
             continue
         if token.word in values and first.text == ")":
-            yield token.start, first.end, literal(values[token.word])
+            alias = f" AS `{_COLUMN_NAMES.get(token.word, token.word.lower())}()`" * _is_whole_column(tokens, index)
+            yield token.start, first.end, literal(values[token.word]) + alias
         elif token.word == "IFF":
             yield token.start, token.end, "if"
         elif token.word in _TAKE_A_TABLE_AS_TEXT and first.kind == "string":
             yield first.start, first.end, literal(warehouse.read_name(unquote(first.text)))
         elif len(name := parse_name(token.text)) in (2, 3) and name[0] not in ("system", "builtin", "session"):
             yield token.start, token.end, warehouse.table_name(warehouse.full_name(token.text))
+
+
+def _is_whole_column(tokens: list[Token], index: int) -> bool:
+    """Whether the call with no arguments at `index` is an item of a SELECT, which then takes its name from it."""
+    after = tokens[index + 3].word if index + 3 < len(tokens) else ";"
+    if not index or tokens[index - 1].word not in ("SELECT", ",") or after not in (",", ")", ";", "FROM", "UNION"):
+        return False
+    depth = 0
+    for token in reversed(tokens[:index]):
+        depth += {")": 1, "(": -1}.get(token.text, 0)
+        if depth < 0 or (not depth and token.word in ("SELECT", "FROM", "BY", "VALUES", "USING")):
+            return token.word == "SELECT"
+    return False

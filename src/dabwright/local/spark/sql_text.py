@@ -11,14 +11,15 @@ Name = tuple[str, ...]
 
 _PART = r"(?:`(?:[^`]|``)*`|\w+)"
 _TOKEN = re.compile(
-    rf"""(?P<comment>--[^\n]*|/\*.*?\*/)
+    rf"""(?P<comment>--(?:\\\n|[^\r\n])*|/\*)
     |(?P<string>[rR]'[^']*'|[rR]"[^"]*"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")
     |(?P<marker>(?<![\w:`)\]])[:][A-Za-z_]\w*|\{{\{{\s*[\w.-]+\s*\}}\}})
     |(?P<name>{_PART}(?:\.{_PART})*)
-    |(?P<unclosed>(?:/\*|['"`]).*)
+    |(?P<unclosed>['"`].*)
     |(?P<symbol>\S)""",
     re.VERBOSE | re.DOTALL,
 )
+_COMMENT_MARK = re.compile(r"/\*(?!\+)|\*/")
 _BEFORE_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "OVERWRITE"}
 # In a statement that is not a query, these too.
 _BEFORE_OBJECT = {"DESCRIBE", "DESC", "EXTENDED", "FORMATTED", "HISTORY", "DETAIL", "OPTIMIZE", "VACUUM", "RESTORE"}
@@ -41,8 +42,24 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    found = (Token(str(match.lastgroup), match[0], *match.span()) for match in _TOKEN.finditer(text))
-    return [token for token in found if token.kind != "comment"]
+    tokens, position = [], 0
+    while match := _TOKEN.search(text, position):
+        position = match.end()
+        if match.lastgroup != "comment":
+            tokens.append(Token(str(match.lastgroup), match[0], *match.span()))
+        elif match[0] == "/*" and not (position := _end_of_comment(text, position)):
+            return [*tokens, Token("unclosed", text[match.start() :], match.start(), len(text))]
+    return tokens
+
+
+def _end_of_comment(text: str, position: int) -> int:
+    """Comments nest, as in Spark. 0 if this one never ends."""
+    depth = 1
+    for mark in _COMMENT_MARK.finditer(text, position):
+        depth += 1 if mark[0] == "/*" else -1
+        if not depth:
+            return mark.end()
+    return 0
 
 
 def split_statements(script: str) -> Iterator[tuple[int, str]]:

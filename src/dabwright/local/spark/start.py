@@ -39,6 +39,7 @@ def start_spark(runtime: TaskState) -> Warehouse:
     else:
         warehouse = Warehouse(session, runtime)
         share_environment(session, runtime)
+        session.conf.set("dabwright.user", runtime.assignment["tags"]["user"])
     configure(session, _runtime_settings() | runtime.assignment["spark_conf"], runtime)
     warehouse.use(warehouse.current)
     route_through(warehouse)

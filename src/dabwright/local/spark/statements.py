@@ -78,6 +78,8 @@ class Statement(Outline):
         warehouse = self.warehouse
         if self.is_script:
             return self._run_script()
+        if self.match(r"SET (?!VAR |VARIABLE )\S+\.\S+ = "):  # A setting's value is text, whatever it looks like.
+            return self.run(self.text)
         created = self.match(_CREATE)
         found = created or self.match(_WRITE)
         if not found or file_of(self.after(found)):

@@ -113,7 +113,7 @@ class Warehouse:
         for folder, mount in mounts.items():
             if local.is_relative_to(folder):
                 return "/".join((mount, *(local.relative_to(folder).parts or [""])))
-        return f"file:/{local.absolute().as_posix().lstrip('/')}"
+        return _file_uri(local)
 
     def path_to_read(self, uri: str) -> str:
         if "/databricks-datasets/" in f"{uri}/" and not os.path.exists(
@@ -157,10 +157,16 @@ class RemoteWarehouse(Warehouse):
         return self.schema_name(name) if self.has_catalog(name[0]) else super().schema(name)
 
     def path(self, uri: str) -> str:
-        return self.runtime.paths.of_uri(uri) if self.is_on_this_machine and "://" not in uri else uri
+        is_here = self.is_on_this_machine and "://" not in uri
+        return _file_uri(Path(self.runtime.paths.of_uri(uri))) if is_here else uri
 
     def path_to_read(self, uri: str) -> str:
         return self.path(uri)
 
     def version(self, name: Name) -> int | None:
         return None
+
+
+def _file_uri(local: Path) -> str:
+    """Without the scheme, a server would look in its default file system."""
+    return f"file:/{local.absolute().as_posix().lstrip('/')}"

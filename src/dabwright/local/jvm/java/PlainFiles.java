@@ -3,6 +3,7 @@ package dabwright;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.CopyOption;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -25,8 +26,31 @@ public class PlainFiles extends RawLocalFileSystem {
 
     public void setOwner(Path path, String user, String group) {}
 
-    protected boolean mkOneDirWithMode(Path path, File folder, FsPermission permission) {
-        return folder.mkdirs();
+    protected boolean mkOneDirWithMode(Path path, File folder, FsPermission permission) throws IOException {
+        return folder.isDirectory() || toChange(path).mkdirs();
+    }
+
+    protected OutputStream createOutputStreamWithMode(Path path, boolean append, FsPermission mode) throws IOException {
+        toChange(path);
+        return super.createOutputStreamWithMode(path, append, mode);
+    }
+
+    public boolean delete(Path path, boolean recursive) throws IOException {
+        toChange(path);
+        return super.delete(path, recursive);
+    }
+
+    /** Spark may read any file of this machine, and changes only the embedded workspace's. */
+    private File toChange(Path path) throws IOException {
+        File file = pathToFile(path);
+        File workspace = new File(System.getProperty("dabwright.dbfs")).getParentFile();
+        // Either will do: a volume may be a link that the user made, and Spark resolves the links in its own paths.
+        if (file.toPath().normalize().startsWith(workspace.toPath().normalize())
+            || file.getCanonicalFile().toPath().startsWith(workspace.getCanonicalFile().toPath())) {
+            return file;
+        }
+        // Delta would replace the message of an IOException.
+        throw new IllegalArgumentException(path + " is outside the embedded workspace: write to a path in /Volumes");
     }
 
     public boolean supportsSymlinks() {
@@ -74,8 +98,8 @@ public class PlainFiles extends RawLocalFileSystem {
     /** As in HDFS, it never replaces a file. That is how Delta notices two commits of one version. */
     public boolean rename(Path from, Path to) throws IOException {
         synchronized (RENAMING) {
-            File source = pathToFile(from);
-            File target = pathToFile(to);
+            File source = toChange(from);
+            File target = toChange(to);
             if (target.isDirectory()) {
                 target = new File(target, source.getName());
             }
