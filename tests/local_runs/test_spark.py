@@ -207,6 +207,12 @@ INSERT INTO same.s.t (`a b`) VALUES (1)"""
     ]
 
 
+def test_a_schema_keeps_its_clauses_and_is_created_once(jobs):
+    create = "%sql\nCREATE SCHEMA once.s MANAGED LOCATION 's3://bucket' COMMENT 'kept'"
+    run = jobs.run_cells(create, "print(spark.catalog.getDatabase('once.s').description)", create)
+    assert run.lines() == ["kept"] and "SCHEMA_ALREADY_EXISTS" in run.output()["error"]
+
+
 def test_a_task_waits_for_its_streams_and_runs_their_batches_itself(jobs):
     cell = """
         def each(batch, number):
@@ -307,6 +313,7 @@ def test_iterations_append_to_one_new_table_side_by_side(jobs):
     ("cell", "reason"),
     [
         ("spark.read.csv('s3://bucket/key')", "s3://bucket/key is in remote storage"),
+        ("spark.readStream.option('skipRows', 1).csv('/a')", "Apache Spark's readers do not have skipRows"),
         ("%sql\nSELECT raw:`a.b` FROM t", "column:`a.b` needs brackets"),
         ("%sql\nSELECT * FROM samples.nyctaxi.trips", "samples.nyctaxi.trips is a table that only a real workspace"),
     ],

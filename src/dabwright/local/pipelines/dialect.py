@@ -75,6 +75,7 @@ class Dialect:
         self, original: Method, reader: Any, path: Any = None, format: Any = None, schema: Any = None, **options: Any
     ) -> Any:
         if str(format or reader._format).lower() != "cloudfiles":
+            _refuse_ignored(*reader._options, *options)
             return original(reader, path, format, schema, **options)
         given = {**reader._options, **options}
         named = given.pop("path", None)
@@ -89,7 +90,12 @@ class Dialect:
     ) -> Any:
         if str(format or reader._format).lower() == "cloudfiles":
             raise ValueError("Auto Loader (cloudFiles) is a stream: use spark.readStream")
-        for name in (*reader._options, *options):
-            if name.lower() in ("rescueddatacolumn", "badrecordspath", "skiprows"):
-                raise Unsupported(f"Apache Spark's readers do not have {name}; read_files has rescuedDataColumn")
+        _refuse_ignored(*reader._options, *options)
         return original(reader, path, format, *rest, **options)
+
+
+def _refuse_ignored(*options: str) -> None:
+    """Spark passes over an option that it does not know."""
+    for name in options:
+        if name.lower() in ("rescueddatacolumn", "badrecordspath", "skiprows"):
+            raise Unsupported(f"Apache Spark's readers do not have {name}; read_files has rescuedDataColumn")

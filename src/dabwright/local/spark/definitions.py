@@ -11,7 +11,7 @@ from typing import Any
 from pyspark.errors import AnalysisException
 
 from dabwright.local.spark.names import part_of
-from dabwright.local.spark.sql_text import Name, Outline, quote_name, unquote
+from dabwright.local.spark.sql_text import Name, Outline, quote_name, splice, unquote
 from dabwright.local.spark.warehouse import Warehouse
 
 _CREATE = r"CREATE (?:EXTERNAL )?({}) (IF NOT EXISTS )?(?=\S)"
@@ -28,8 +28,9 @@ def define(warehouse: Warehouse, statement: Outline, run: Callable[[str], Any]) 
     elif found := statement.match(_CREATE.format("CATALOG")):
         warehouse.schema((*warehouse.full_name(statement.after(found).text, 1), "default"))
     elif found := statement.match(_CREATE.format("SCHEMA|DATABASE|NAMESPACE")):
-        schema = warehouse.schema(warehouse.full_name(statement.after(found).text, 2))
-        return run(f"CREATE SCHEMA IF NOT EXISTS {schema}")  # In a remote server's own catalog, only this creates it.
+        token = statement.after(found)
+        with warehouse.lock(name := warehouse.full_name(token.text, 2)):
+            return run(f"{found[0]} {warehouse.schema_name(name)} {_without_location(statement)[token.end :]}")
     elif found := statement.match(_DROP.format("CATALOG")):
         _drop_catalog(warehouse, warehouse.full_name(statement.after(found).text, 1), statement.tokens[-1].word)
     elif found := statement.match(
@@ -46,6 +47,17 @@ def define(warehouse: Warehouse, statement: Outline, run: Callable[[str], Any]) 
 
 def nothing(warehouse: Warehouse) -> Any:
     return warehouse.session.range(0).drop("id")
+
+
+def _without_location(statement: Outline) -> str:
+    """Managed tables are always in the embedded workspace."""
+    tokens = statement.tokens
+    edits = [
+        (before.start if before.word == "MANAGED" else word.start, path.end, "")
+        for before, word, path in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if word.word == "LOCATION" and path.kind == "string"
+    ]
+    return splice(statement.text, edits)
 
 
 def _volume(warehouse: Warehouse, name: Name) -> Path:
