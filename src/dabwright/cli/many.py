@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from dabwright.api.fleet import Fleet, Outcomes
 
 FORMATS = ("text", "json", "markdown")
-_FOR_ONE_BUNDLE = {"select": "--select", "plan": "--plan", "workflow": "a workflow", "workflows": "--workflows"}
+_FOR_ONE_BUNDLE = {
+    "select": "--select",
+    "plan": "--plan",
+    "workflow": "a workflow",
+    "workflows": "--workflows",
+    "include_locations": "--include-locations",
+}
 
 
 def add_fleet_flags(parser: argparse.ArgumentParser, *, shows_since: bool = True) -> None:
