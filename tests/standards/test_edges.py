@@ -116,5 +116,21 @@ def test_an_environment_version_by_its_old_name(tmp_path):
 
 
 def test_a_fixed_tag_is_not_met_beside_another_spelling_with_another_value(tmp_path):
-    [error] = with_standard(tmp_path, {"path": "tags.env", "fixed": "prod"}, {"etl": job(tags={"Env": "dev"})}).errors
-    assert error.summary == 'tags.Env is "dev", but standard "it" fixes it at "prod"'
+    bundle = with_standard(tmp_path, {"path": "tags.env", "fixed": "prod"}, {"etl": job(tags={"Env": "dev"})})
+    assert {error.summary for error in bundle.errors} == {
+        'tags.Env is "dev", but standard "it" fixes it at "prod"',
+        'tags.env is not set, but standard "it" fixes it at "prod"',
+    }
+
+
+def test_no_tag_is_filled_in_beside_another_spelling(tmp_path):
+    rule = {"path": "tags.env", "default": "prod", "required": True}
+    bundle = with_standard(tmp_path, rule, {"etl": job(tags={"Env": "dev"})})
+    assert bundle.jobs["etl"]["tags"] == {"Env": "dev"}
+    assert [error.paths for error in bundle.errors] == [("resources.jobs.etl.tags.env",)]
+
+
+def test_no_environment_version_is_filled_in_beside_its_old_name(tmp_path):
+    jobs = {"etl": job(environments=[{"environment_key": "e", "spec": {"client": "1"}}])}
+    bundle = with_standard(tmp_path, {"path": "environments.*.spec.environment_version", "default": "4"}, jobs)
+    assert bundle.jobs["etl"]["environments"][0]["spec"] == {"client": "1"}
