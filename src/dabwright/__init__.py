@@ -5,9 +5,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dabwright.api.adopt import fix, suggest, tidy
     from dabwright.api.diff import diff
+    from dabwright.api.drift import pull
     from dabwright.api.fleet import Fleet
     from dabwright.api.local import EmbeddedWorkspace
     from dabwright.api.project import Project
+    from dabwright.api.releases import build, unpacked
     from dabwright.api.results import Planned
     from dabwright.api.schema import schema
     from dabwright.api.selection import Selection
@@ -37,13 +39,16 @@ __all__ = [
     "__version__",
     "audit",
     "baseline",
+    "build",
     "built_in_starters",
     "diff",
     "fix",
     "init",
+    "pull",
     "schema",
     "suggest",
     "tidy",
+    "unpacked",
 ]
 
 _MODULES = {
@@ -62,13 +67,16 @@ _MODULES = {
     "__version__": "version",
     "audit": "api.standards",
     "baseline": "api.standards",
+    "build": "api.releases",
     "built_in_starters": "api.starters",
     "diff": "api.diff",
     "fix": "api.adopt",
     "init": "api.starters",
+    "pull": "api.drift",
     "schema": "api.schema",
     "suggest": "api.adopt",
     "tidy": "api.adopt",
+    "unpacked": "api.releases",
 }
 
 

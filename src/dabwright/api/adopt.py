@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,8 +45,14 @@ def fix(selection: Selection, *, unsafe: bool = False, dry_run: bool = False) ->
 def _workbench(selection: Selection) -> Workbench:
     from dabwright.adopt.workbench import Workbench
 
-    project = selection.project
-    project.console.root = selection.start
+    selection.project.console.root = selection.start
+    if not (folders := selection.folders()):
+        raise selection.nothing_found()
+    return Workbench(selection.start, folders, offline_resolver(selection.project))
+
+
+def offline_resolver(project: Project) -> Callable[[Path], list[Bundle]]:
+    """Gives every target of the bundle in a folder, whatever is wrong with it."""
     # Not every bundle declares a variable, which is an error with --var and not in the environment.
     variables = project.options.variables
     environment = project.environment | {f"BUNDLE_VAR_{name}": value for name, value in variables.items()}
@@ -62,6 +69,4 @@ def _workbench(selection: Selection) -> Workbench:
                 raise error
         return [result.bundle for result in results]
 
-    if not (folders := selection.folders()):
-        raise selection.nothing_found()
-    return Workbench(selection.start, folders, resolve)
+    return resolve

@@ -59,9 +59,10 @@ class Fleet:
         force: bool = False,
         force_lock: bool = False,
         fail_on_active_runs: bool = False,
+        fail_on_drift: bool = False,
     ) -> Outcomes:
         """Nothing changes unless every bundle is valid. A destructive plan raises, unless `auto_approve` is set."""
-        flags = {"force": force, "fail_on_active_runs": fail_on_active_runs}
+        flags = {"force": force, "fail_on_active_runs": fail_on_active_runs, "fail_on_drift": fail_on_drift}
 
         def preview(member: Member) -> Plan:
             plan, member.stakes, member.is_settled = steps.preview(
@@ -87,6 +88,7 @@ class Fleet:
                     review=review,
                     force=force,
                     fail_on_active_runs=fail_on_active_runs,
+                    fail_on_drift=fail_on_drift,
                 )
             member.outcome.result, member.outcome.known_later = Planned(plan, member.bundle), {}
             if not plan.is_empty:
@@ -367,9 +369,5 @@ class _Run:
 def _tally(plan: Plan, tense: str = "") -> str:
     words = ("to add", "to change", "to delete") if tense else ("added", "changed", "deleted")
     parts = [f"{count} {word}" for count, word in zip(plan.tally(), words, strict=False) if count]
-    files = (
-        plan.uploads
-        if tense
-        else plan.uploads.replace("to upload", "uploaded").replace("to delete", "deleted").replace("to prune", "pruned")
-    )
+    files = plan.uploads if tense else plan.uploads_done
     return ", ".join(filter(None, (*parts, files))) or f"{counted(plan.tally()[3], 'resource')} unchanged"

@@ -13,7 +13,7 @@ from dabwright.api.connection import Connection, Need
 from dabwright.api.errors import public_class
 from dabwright.client.credentials import normalize_host
 from dabwright.host.console import Console
-from dabwright.model.bundle import BrokenLookupsAllowed, Bundle, Options
+from dabwright.model.bundle import BrokenLookupsAllowed, Bundle, Options, Unpacked
 from dabwright.model.diagnostics import NOT_CHECKED, DabwrightError, diagnose, failure
 from dabwright.model.environment import EnvironmentVariables
 from dabwright.model.facts import Facts
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from dabwright.api.results import Planned, Summary
     from dabwright.client.http import Client
+    from dabwright.deploy.history import History
     from dabwright.generate.kinds import GeneratedKind
     from dabwright.generate.resource_file import Generated
     from dabwright.migrate.steps import Migration
@@ -107,6 +108,7 @@ class Project:
         self.options = _options(flags)
         self.environment: dict[str, str] = EnvironmentVariables(os.environ if environment is None else environment)
         self.console = console or Console()
+        self.unpacked: Unpacked | None = None  # Set where the folder was made from an archive.
         self._opened = ExitStack()
         self._connection = Connection(self.options, self.environment, self.console, self._opened)
         self._shared = _Shared({}, set())
@@ -290,6 +292,7 @@ class Project:
         force: bool = False,
         force_lock: bool = False,
         fail_on_active_runs: bool = False,
+        fail_on_drift: bool = False,
     ) -> Planned:
         """Returns the plan that was carried out. A destructive one raises, unless `auto_approve` is set."""
         bundle = self.resolve(needs_workspace=True, build=plan_file is None)
@@ -306,6 +309,7 @@ class Project:
             force=force,
             force_lock=force_lock,
             fail_on_active_runs=fail_on_active_runs,
+            fail_on_drift=fail_on_drift,
         )
         return Planned(done, bundle)
 
@@ -380,12 +384,23 @@ class Project:
     def summary(self) -> Summary:
         """With no workspace, the ids are as last deployed from this checkout."""
         from dabwright.api.results import Summary
+        from dabwright.deploy.history import find_live
         from dabwright.deploy.inventory import summarise
 
         bundle = self._locate("preferred")
-        if self._connection.client is None:
+        if (client := self._connection.client) is None:
             self.console.show(_FROM_CHECKOUT)
-        return Summary(summarise(bundle, self._connection.client), bundle)
+            return Summary(summarise(bundle, None), bundle)
+        resources, live = client.together(
+            lambda: summarise(bundle, client), lambda: find_live(bundle, client, self.console)
+        )
+        return Summary(resources, bundle, live)
+
+    def history(self) -> History:
+        """The deploys that changed anything, the newest first."""
+        from dabwright.deploy.history import read_history
+
+        return read_history(self._locate(), self.client)
 
     def url(self, key: str | None = None) -> str:
         """The page that `open` opens. A bundle with one resource needs no key. Offline, the target needs a host."""
@@ -504,6 +519,7 @@ class Project:
 
     def _new_bundle(self) -> Bundle:
         bundle = self._bundle = Bundle(self.root, self.options, self.environment)
+        bundle.unpacked = self.unpacked
         self.console.root = self.console.root or bundle.root
         self.console.hide(bundle.secrets)
         return bundle

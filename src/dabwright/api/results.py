@@ -17,6 +17,7 @@ from dabwright.model.diagnostics import DabwrightError
 from dabwright.model.plain_data import JsonObject
 
 if TYPE_CHECKING:
+    from dabwright.deploy.history import Live
     from dabwright.deploy.plan.actions import Plan
 
 
@@ -74,12 +75,13 @@ class Planned(NamedTuple):
 class Summary(list[Deployed]):
     """Every resource that is configured or deployed."""
 
-    def __init__(self, resources: Iterable[Deployed], bundle: Bundle) -> None:
+    def __init__(self, resources: Iterable[Deployed], bundle: Bundle, live: Live | None = None) -> None:
         super().__init__(resources)
+        self.live = live  # The last recorded deploy.
         self.bundle = bundle
 
     def as_text(self) -> str:
-        return summary_as_text(self.bundle, self)
+        return summary_as_text(self.bundle, self) + (f"\n{self.live.as_text()}" if self.live else "")
 
     def as_json(self) -> JsonObject:
-        return summary_as_json(self.bundle, self)
+        return summary_as_json(self.bundle, self) | ({"live": self.live.as_json()} if self.live else {})

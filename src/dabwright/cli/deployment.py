@@ -8,15 +8,15 @@ from dabwright.model.diagnostics import failure
 
 EXAMPLE = "dabwright deployment bind nightly 412907623301845"
 
-_ARGUMENTS = {"bind": ("KEY", "ID"), "unbind": ("KEY",), "move": (), "migrate": ()}
+_ARGUMENTS = {"bind": ("KEY", "ID"), "unbind": ("KEY",), "move": (), "migrate": (), "history": ()}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s {bind KEY ID | unbind KEY | move --from OLD_ROOT | migrate} [flags]"
+    parser.usage = "%(prog)s {bind KEY ID | unbind KEY | move --from OLD_ROOT | migrate | history} [flags]"
     parser.add_argument(
         "action",
         choices=_ARGUMENTS,
-        help="take a resource over, let one go, follow a new root_path or name, or adopt a Terraform state",
+        help="take a resource over, let one go, follow a new root_path or name, adopt Terraform state, list deploys",
     )
     parser.add_argument("names", nargs="*", metavar="KEY ID", help="the resource's key, and its id in the workspace")
     parser.add_argument(
@@ -41,6 +41,10 @@ def run(args: argparse.Namespace, terminal: Terminal) -> int:
             project.bind(key, id, auto_approve=args.auto_approve, force_lock=args.force_lock)
         elif args.action == "unbind":
             project.unbind(args.names[0], force_lock=args.force_lock)
+        elif args.action == "history" and args.output == "json":
+            terminal.out_json(project.history().as_json())
+        elif args.action == "history":
+            terminal.out(project.history().as_text())
         elif args.action == "move":
             project.move(args.old_root, auto_approve=args.auto_approve, force_lock=args.force_lock)
         else:

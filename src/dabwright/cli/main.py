@@ -96,13 +96,16 @@ COMMANDS = {
     "fix": "Repair the findings that have one right answer",
     "plan": "Show what a deploy would change",
     "deploy": "Deploy the bundle",
+    "build": "Build every target into one archive, for deploy --from",
+    "pull": "Write changes made in the workspace back into the files",
+    "config-remote-sync": "The same as pull, but it writes only with --save",
     "run": "Run a job, pipeline, app or script",
     "launch": "Start a dbx workflow by its name",
     "summary": "List the deployed resources",
     "open": "Open a deployed resource in the browser",
     "sync": "Upload the bundle's files",
     "destroy": "Delete everything that the target deployed",
-    "deployment": "Bind or unbind existing resources, or adopt a Terraform state",
+    "deployment": "Show the history, bind or unbind existing resources, or adopt a Terraform state",
     "generate": "Write configuration for jobs, pipelines, apps, dashboards and the like that exist",
     "render": "Write templates and standards out as a plain bundle",
     "migrate": "Turn a dbx project into a bundle",
@@ -214,7 +217,7 @@ def _answer_without_command(name: str, words: Sequence[str]) -> NoReturn:
 
 
 def _configure(parser: argparse.ArgumentParser, name: str) -> ModuleType:
-    command = import_module(f"dabwright.cli.{name}")
+    command = import_module(f"dabwright.cli.{name.replace('-', '_')}")
     parser.description, parser.epilog = f"{COMMANDS[name]}.", f"example:\n  {command.EXAMPLE}"
     parser.allow_abbrev = False
     command.configure(parser)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from dabwright.api.fleet import Fleet, Outcomes
 
 FORMATS = ("text", "json", "markdown")
+EXIT_WOULD_CHANGE = 3
 _FOR_ONE_BUNDLE = {
+    "archive": "--from",
     "select": "--select",
     "plan": "--plan",
     "workflow": "a workflow",
@@ -54,17 +56,19 @@ def run_on_many(
 
     with open_project(args, terminal) as project:
         outcomes = call(Fleet(project, changed_since=args.changed_since))
+    would_change = getattr(args, "exit_code", False) and any(it.result and not it.result.is_empty for it in outcomes)
+    status = 1 if outcomes.failed else EXIT_WOULD_CHANGE if would_change else 0
     if args.output == "json":
         terminal.out_json(outcomes.as_json())
-        return int(outcomes.failed)
+        return status
     for it in outcomes:  # Markdown's escapes would hide a secret from the mask.
         it.detail, it.reason = terminal.mask(it.detail), terminal.mask(it.reason)
     if args.output == "markdown":
         terminal.out(outcomes.as_markdown(), is_masked=True)
-        return int(outcomes.failed)
+        return status
     for it in outcomes if text_of and not args.quiet else ():
         if text_of and it.result is not None:
             terminal.out(f"{terminal.paint(printable(f'== {it.path}'), 'bold')}\n{text_of(it.result)}\n\n")
     show = outcomes.as_text if shows_plans and not args.quiet else outcomes.table
     terminal.out(show(terminal.paint), is_masked=True)
-    return int(outcomes.failed)
+    return status

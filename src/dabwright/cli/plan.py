@@ -7,17 +7,20 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from dabwright.cli.flags import add_bundle_flags, add_cluster_flag, open_project
-from dabwright.cli.many import FORMATS, add_fleet_flags, is_for_many, run_on_many
+from dabwright.cli.many import EXIT_WOULD_CHANGE, FORMATS, add_fleet_flags, is_for_many, run_on_many
 from dabwright.cli.terminal import Terminal
 from dabwright.model.diagnostics import DabwrightError
 
 if TYPE_CHECKING:
+    from dabwright.api.project import Project
     from dabwright.api.results import Planned
 
 EXAMPLE = "dabwright plan -t prd -o markdown"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    would_change = f"exit with {EXIT_WOULD_CHANGE} if a resource would change"
+    parser.add_argument("--exit-code", action="store_true", help=would_change)
     add_planning_flags(parser)
     add_fleet_flags(parser)
     add_bundle_flags(parser, formats=FORMATS)
@@ -35,16 +38,30 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="allow another Git branch, and overwrite edited dashboards"
     )
+    parser.add_argument("--from", dest="archive", metavar="FILE", help="take the bundle from an archive of `build`")
     add_cluster_flag(parser)
+
+
+@contextmanager
+def open_source(args: argparse.Namespace, terminal: Terminal) -> Iterator[Project]:
+    """The checkout, or the archive that --from names."""
+    with open_project(args, terminal) as project:
+        if args.archive is None:
+            yield project
+        else:
+            from dabwright.api.releases import unpacked
+
+            with unpacked(project, args.archive) as own:
+                yield own
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> int:
     if is_for_many(args, has_markdown=True):
         return run_on_many(args, terminal, lambda fleet: fleet.plan(force=args.force), shows_plans=True)
-    with open_project(args, terminal) as project, showing_refused_plan(args, terminal):
+    with open_source(args, terminal) as project, showing_refused_plan(args, terminal):
         plan = project.plan(select=args.select, force=args.force)
     show_plan(plan, args, terminal)
-    return 0
+    return EXIT_WOULD_CHANGE if args.exit_code and not plan.is_empty else 0
 
 
 @contextmanager

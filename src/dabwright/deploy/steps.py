@@ -12,6 +12,7 @@ from dabwright.client.errors import PermissionDenied, RequestError
 from dabwright.client.http import Client
 from dabwright.deploy.apply import apply_plan
 from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.history import Recorder
 from dabwright.deploy.metadata import write_metadata
 from dabwright.deploy.plan import guards
 from dabwright.deploy.plan.actions import Plan
@@ -20,6 +21,7 @@ from dabwright.deploy.plan.planner import plan_deploy
 from dabwright.deploy.plan.review import complete_plan, refusing
 from dabwright.deploy.plan.saved import SavedPlan
 from dabwright.deploy.plan.text import consequences
+from dabwright.deploy.plan.undone import require_no_drift
 from dabwright.deploy.read_ahead import LastDeploy, reading_ahead, remember
 from dabwright.deploy.state.lock import Lock
 from dabwright.deploy.terraform import asks_for_terraform, leave_terraform
@@ -64,7 +66,13 @@ def plan(bundle: Bundle, client: Client, console: Console, *, select: Sequence[s
 
 
 def preview(
-    bundle: Bundle, client: Client, console: Console, *, force: bool = False, fail_on_active_runs: bool = False
+    bundle: Bundle,
+    client: Client,
+    console: Console,
+    *,
+    force: bool = False,
+    fail_on_active_runs: bool = False,
+    fail_on_drift: bool = False,
 ) -> Preview:
     """A plan that has passed every guard of `deploy`, for an approval that is given beforehand."""
     force = _is_forced(bundle, force)
@@ -77,6 +85,8 @@ def preview(
     deployment.require_direct_state()
     with refusing(planned, bundle):
         _require_allowed(deployment, planned, uploads, force, fail_on_active_runs)
+        if fail_on_drift:
+            require_no_drift(deployment, planned)
     console.show_all(planned.warnings)
     asked = deployment.console = Listening()
     approve_deploy(deployment, planned)
@@ -94,6 +104,7 @@ def deploy(
     force: bool = False,
     force_lock: bool = False,
     fail_on_active_runs: bool = False,
+    fail_on_drift: bool = False,
     is_built: bool = False,
     review: Callable[[Plan], None] | None = None,
 ) -> Plan:
@@ -130,13 +141,15 @@ def deploy(
             if saved:
                 saved.require_same_plan(planned)
             _require_allowed(deployment, planned, uploads, force, fail_on_active_runs)
+            if fail_on_drift:
+                require_no_drift(deployment, planned)
             if review:
                 review(planned)
             for line in consequences(planned, bundle.root):  # Before anyone is asked.
                 console.say(line)
             console.show_all(planned.warnings)
         if not auto_approve:
-            approve_deploy(deployment, planned)
+            approve_deploy(deployment, planned, is_rollback=Recorder(deployment, planned).is_rollback)
 
         if deployment.store.state.engine == "terraform":
             leave_terraform(deployment, lock)
@@ -174,11 +187,14 @@ def _carry_out(deployment: Deployment, planned: Plan, uploads: UploadPlan, lock:
     guards.record_configuration(deployment, planned)
     uploads.files.postpone(_settings_now(deployment, planned))
     upload = partial(apply_uploads, uploads, deployment.console)
-    if deployment.store.state.written_by_us:
-        apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
-    else:  # An id that the metadata has before the official CLI's state does would pass for one that it unbound.
-        apply_plan(deployment, planned, lock, upload)
-        write_metadata(deployment)
+    recorder = Recorder(deployment, planned)
+    with deployment.meanwhile(recorder.read_ahead):
+        if deployment.store.state.written_by_us:
+            apply_plan(deployment, planned, lock, upload, partial(write_metadata, deployment))
+        else:  # An id that the metadata has before the official CLI's state does would pass for one that it unbound.
+            apply_plan(deployment, planned, lock, upload)
+            write_metadata(deployment)
+    recorder.record()
     uploads.files.delete_postponed()
     if not (planned.not_selected or planned.left_alone):  # Those may still use the artifacts of earlier deploys.
         prune_artifacts(uploads, deployment.console, deployment.job_ids(), _pipeline_ids(deployment))

@@ -19,6 +19,7 @@ ON_WINDOWS = os.name == "nt"
 _PAUSES_FOR_A_READER = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2)
 
 _drafts: ContextVar[Mapping[str, str] | None] = ContextVar("drafts", default=None)
+_reads: ContextVar[set[Path] | None] = ContextVar("reads", default=None)
 
 
 @contextmanager
@@ -29,6 +30,16 @@ def reading_drafts(texts: Mapping[Path, str]) -> Iterator[None]:
         yield
     finally:
         _drafts.reset(token)
+
+
+@contextmanager
+def noting_reads() -> Iterator[set[Path]]:
+    """The project's files that `read_text` is asked for in this thread."""
+    token = _reads.set(paths := set[Path]())
+    try:
+        yield paths
+    finally:
+        _reads.reset(token)
 
 
 def has_draft(path: Path) -> bool:
@@ -46,6 +57,8 @@ def read_text(path: Path, *, is_users_own: bool = False) -> str:
     """
     if not is_users_own:
         require_readable(path)
+        if (reads := _reads.get()) is not None and path.is_file():
+            reads.add(path)
     if (draft := _draft_of(path)) is not None:
         return draft.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:

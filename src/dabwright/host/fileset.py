@@ -53,6 +53,8 @@ class FileSet:
     @staticmethod
     def of(bundle: Bundle) -> FileSet:
         """The files of a bundle whose `sync` block is already relative to its sync root."""
+        if bundle.unpacked:
+            return _ListedFiles(bundle.sync_root, bundle.unpacked.synced)
         paths, include, exclude = (bundle.config.read("sync", key) for key in ("paths", "include", "exclude"))
         paths = ["."] if paths is None else paths
         return FileSet(bundle.sync_root, paths, include or (), exclude or (), bundle.repository, bundle.environment)
@@ -149,6 +151,20 @@ class FileSet:
             return None
         own = _read_patterns(self._top / path / ".gitignore")
         return ((len(path) + 1, own), *outer) if own else outer
+
+
+class _ListedFiles(FileSet):
+    """Those that an archive's build chose, whatever this machine ignores."""
+
+    def __init__(self, root: Path, files: frozenset[str]) -> None:
+        super().__init__(root)
+        self._files = files
+
+    def _takes(self, folder: _Folder, name: str) -> bool:
+        return folder.path + name in self._files
+
+    def _may_hold_files(self, folder: _Folder) -> bool:
+        return True
 
 
 def missing_sync_paths(bundle: Bundle) -> list[Diagnostic]:

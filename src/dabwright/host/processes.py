@@ -28,7 +28,8 @@ def require_code_allowed(bundle: Bundle, what: str, place: Place = None) -> None
 def run_hook(bundle: Bundle, name: str, console: Console) -> None:
     """Run `experimental.scripts.<name>`, if the bundle has it."""
     hook = bundle.config.get("experimental", "scripts", name)
-    if hook is not None and hook.value:
+    is_done = bundle.unpacked and name not in ("predeploy", "postdeploy")  # The archive holds what the others made.
+    if hook is not None and hook.value and not is_done:
         require_code_allowed(bundle, f"the {name} hook", hook)
         console.hide(bundle.secrets)
         console.detail(f"Running the {name} hook")

@@ -66,6 +66,16 @@ class PinnedFiles(NamedTuple):
     on_dbfs: Mapping[Node, str] = {}
 
 
+class Unpacked(NamedTuple):
+    """One target of an archive, laid out in a folder. It is built already."""
+
+    id: str
+    built_ns: int
+    root: Path
+    packages: Path  # Has a folder for each package whose standards the bundle extends.
+    synced: frozenset[str]  # From the sync root.
+
+
 class DbxSource(Protocol):
     """What is read in place of a databricks.yml, and the steps that only such a project takes."""
 
@@ -105,6 +115,7 @@ class Bundle:
         self.options = options
         # What variables and templates read, and what child processes get.
         self.environment: dict[str, str] = EnvironmentVariables(environment)
+        self.unpacked: Unpacked | None = None
         self.portable = False  # The result is written out for others, so what only a deployer knows stays a reference.
         self.siblings = Siblings()
 

@@ -43,6 +43,7 @@ class PolicyValues:
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._policies: dict[str, Policy | None] = {}
         self._filled: dict[str, set[str] | None] = {}
 
     def fills(self, policy_id: str, attribute: str) -> bool:
@@ -52,12 +53,19 @@ class PolicyValues:
         filled = self._filled[policy_id]
         return filled is None or _comparable(attribute) in filled
 
+    def policy(self, policy_id: str) -> Policy | None:
+        """None if it cannot be read."""
+        if policy_id not in self._policies:
+            try:
+                answer = self._client.get("/api/2.0/policies/clusters/get", {"policy_id": policy_id})
+                self._policies[policy_id] = read_policy(Node.of(answer))
+            except (NotFound, PermissionDenied):
+                self._policies[policy_id] = None
+        return self._policies[policy_id]
+
     def _read(self, policy_id: str) -> set[str] | None:
-        try:
-            policy = read_policy(Node.of(self._client.get("/api/2.0/policies/clusters/get", {"policy_id": policy_id})))
-        except (NotFound, PermissionDenied):
-            return None
-        if policy.gaps and not (policy.rules or policy.unread):
+        policy = self.policy(policy_id)
+        if policy is None or (policy.gaps and not (policy.rules or policy.unread)):
             return None
         supplied = (name for name, rule in policy.rules.items() if supplied_value(rule, True) is not None)
         return set(map(_comparable, (*supplied, *policy.unread)))

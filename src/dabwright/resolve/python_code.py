@@ -178,7 +178,8 @@ def _runs_beside_us(request: JsonObject) -> bool:
 
 
 def _interpreter(bundle: Bundle, settings: Node) -> str:
-    if name := settings.text("venv_path"):
+    # An archive carries no virtual environment.
+    if (name := settings.text("venv_path")) and not (bundle.unpacked and not os.path.isabs(name)):
         python = bundle.root / name / _IN_VENV
         if not python.exists():
             hint = f"run `python -m venv {shlex.quote(name)}`, then `{_install_command(f'{name}/{_IN_VENV}')}`."

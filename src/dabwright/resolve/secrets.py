@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from dabwright.host.files import read_text
 from dabwright.model.bundle import Bundle
 from dabwright.model.masking import Masker, Secrets, is_identifier, joints_at
-from dabwright.model.origins import OVERRIDES_FILE
 from dabwright.model.secrets import SHORTEST, WRITE_ONLY, is_word, secret_parts, secrets_among
 from dabwright.model.tree import KeyPath, Node
+from dabwright.resolve.variables import is_given
 
 _CODE = ("python", "mutator", "template", "dbx")  # These can read the environment, and leave no trace of it.
 # The workspace takes these, and shows them to no one.
@@ -76,7 +76,7 @@ def find_secrets(bundle: Bundle) -> None:
     data = bundle.config.plain()
     found = secrets_among([data, targets])
     values = {str(path[1]): node for path, node in bundle.config.select(("variables", "*", "value"))}
-    given = {name: node.text() for name, node in values.items() if _is_given(node)}
+    given = {name: node.text() for name, node in values.items() if is_given(node)}
     outside = "\0".join([*given.values(), *bundle.environment.values()])
 
     secrets = Secrets()
@@ -97,14 +97,10 @@ def _could_be_name(secret: str) -> bool:
     return len(secret) < 24 and re.fullmatch(r"[\w.-]+", secret) is not None
 
 
-def _is_given(value: Node) -> bool:
-    return value.set_by.kind in ("environment", "flag") or value.set_by == OVERRIDES_FILE
-
-
 def _tell_apart(bundle: Bundle, secrets: Secrets, present: list[str], values: dict[str, Node]) -> None:
     """Where the tree holds a secret's letters, they are the secret or a name that was written without it."""
     masker = Masker(present)
-    sources = {node for value in values.values() if _is_given(value) for _, node in value.walk()}
+    sources = {node for value in values.values() if is_given(value) for _, node in value.walk()}
     sources |= {node for value in bundle.sensitive_variables.values() for _, node in value.walk()}
     used = {secret for secret in present if secret in secrets or secret in bundle.file_secrets}
     names = {f"{resource.type}.{resource.key}" for resource in bundle.resources()}

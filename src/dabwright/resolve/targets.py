@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from dabwright.model.bundle import Bundle
+from dabwright.model.bundle import Bundle, Options
 from dabwright.model.checks import COMPUTE_ID, IGNORED_OVERRIDE
 from dabwright.model.diagnostics import did_you_mean, failure
 from dabwright.model.key_paths import ItemKey, format_path
@@ -99,11 +99,13 @@ def _report_vain_removals(bundle: Bundle, inherited: Node, override: Node, path:
                 _report_vain_removals(bundle, earlier, item, (*path, ItemKey(item.text(field))))
 
 
+def asked_target(options: Options, environment: Mapping[str, str]) -> str | None:
+    return options.target or environment.get("DATABRICKS_BUNDLE_TARGET") or environment.get("DATABRICKS_BUNDLE_ENV")
+
+
 def _chosen_name(bundle: Bundle) -> str:
-    environment, targets = bundle.environment, bundle.targets
-    name = (
-        bundle.options.target or environment.get("DATABRICKS_BUNDLE_TARGET") or environment.get("DATABRICKS_BUNDLE_ENV")
-    )
+    targets = bundle.targets
+    name = asked_target(bundle.options, bundle.environment)
     choices = f"choose one with -t: {', '.join(targets)}."
     first = next(iter(targets.values())).key_location
     if name and name not in targets:

@@ -30,6 +30,15 @@ def assign_values(bundle: Bundle, *, required: bool = True) -> None:
             _assign_value(bundle, name, variable, overrides.get(name), required and not bundle.portable)
 
 
+def is_given(value: Node) -> bool:
+    """Whether a variable's value comes from outside the project's files."""
+    return value.set_by.kind in ("environment", "flag") or value.set_by == OVERRIDES_FILE
+
+
+def given_names(bundle: Bundle) -> list[str]:
+    return [str(path[1]) for path, node in bundle.config.select(("variables", "*", "value")) if is_given(node)]
+
+
 def run_lookups(bundle: Bundle) -> None:
     declared = bundle.config.entries("variables")
     pending = {name: v for name, v in declared.items() if v.entries("lookup") and v.get("value") is None}

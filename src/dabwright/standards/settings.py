@@ -121,11 +121,19 @@ def _extended_file(bundle: Bundle, entry: Node, chain: tuple[str, ...]) -> Path:
     return path
 
 
+def extended_packages(bundle: Bundle) -> list[tuple[Path, str]]:
+    """The folder and name of each installed package that a file of settings was read from."""
+    named = ((it, re.fullmatch(_IN_PACKAGE, it.value)) for it in bundle.settings.items("extends"))
+    return [(folder, found[1]) for it, found in named if found for folder in _package_folders(bundle, found[1], it)]
+
+
 def _package_folders(bundle: Bundle, package: str, entry: Node) -> list[Path]:
     """The package is not imported, so none of its code runs.
 
     For an inherited file our own environment comes first, or a bundle could shadow the package with an empty one.
     """
+    if bundle.unpacked:
+        return [bundle.unpacked.packages / package]
     from importlib.machinery import PathFinder
     from importlib.util import find_spec
 

@@ -14,6 +14,8 @@ from dabwright.sync.wheels import newest_wheels
 
 def build_artifacts(bundle: Bundle, console: Console) -> None:
     """Run `prebuild`, each artifact's `build` in name order, and `postbuild`."""
+    if bundle.unpacked:
+        return
     run_hook(bundle, "prebuild", console)
     for name, artifact in sorted(bundle.config.entries("artifacts").items()):
         if command := artifact.text("build"):

@@ -28,8 +28,12 @@ _CODE = (".py", ".ipynb", ".sql", ".scala", ".r", ".md", ".sh", ".tf")
 _SETTING = r"""(?m)(?:^|[\s{,:])["']?([\w.-]{1,200}+)["']?(?:[ \t]*[=:][ \t]*|(?<=password)[ \t]+)["']?([^\s"',]+)"""
 
 
-def credential_errors(bundle: Bundle, files: Mapping[str, LocalFile], changed: Collection[str]) -> list[Diagnostic]:
+def credential_errors(
+    bundle: Bundle, files: Mapping[str, LocalFile], changed: Collection[str], *, may_be_named: bool = True
+) -> list[Diagnostic]:
     """A file with a telling name is always read, and any other when it is about to go up."""
+    if bundle.unpacked:  # Its build has looked, where Git could be asked.
+        return []
     is_login_file = re.compile("|".join(map(translate, _LOGIN_FILES.split()))).match
     changed, found = set(changed), {}
     for path, file in files.items():
@@ -47,7 +51,7 @@ def credential_errors(bundle: Bundle, files: Mapping[str, LocalFile], changed: C
     return [
         # The place is not given, because its excerpt would show the credential.
         diagnose("credential-file", ERROR, f"{path} holds {found[path]}, and Git does not track it", hint=hint)
-        for path in _unintended(bundle, {path: files[path] for path in found})
+        for path in _unintended(bundle, {path: files[path] for path in found}, may_be_named)
     ]
 
 
@@ -64,7 +68,7 @@ def _credential_in(text: str, name: str, keeps_logins: bool) -> str:
     return "an address with a password" if any(holds_secret("", line) for line in text.split()) else ""
 
 
-def _unintended(bundle: Bundle, files: Mapping[str, LocalFile]) -> Iterator[str]:
+def _unintended(bundle: Bundle, files: Mapping[str, LocalFile], may_be_named: bool) -> Iterator[str]:
     if not files:
         return
     # A folder or a bare wildcard takes files along without naming them.
@@ -75,5 +79,6 @@ def _unintended(bundle: Bundle, files: Mapping[str, LocalFile]) -> Iterator[str]
         local, remote = bundle.sync_root / path, remote_name(path, file.is_notebook)
         address = f"{bundle.workspace_path('file_path').removeprefix('/Workspace')}/{remote}"
         is_named = local in bundle.files or re.search(rf"{re.escape(address)}(?![\w./-])", resources)
-        if not (is_named or included.last_match(path, local.name, False) > 0 or is_tracked(local)):
+        is_meant = may_be_named and (is_named or included.last_match(path, local.name, False) > 0)
+        if not (is_meant or is_tracked(local)):
             yield path

@@ -103,6 +103,11 @@ class Plan:
         return {str(key): step.action for key, step in self.steps.items() if step.action != "skip"}
 
     @property
+    def uploads_done(self) -> str:
+        done = self.uploads.replace("to upload", "uploaded")
+        return done.replace("to delete", "deleted").replace("to prune", "pruned")
+
+    @property
     def left_alone_note(self) -> str:
         return f"Left alone, though not in the configuration: {', '.join(map(str, self.left_alone))}"
 

@@ -115,7 +115,7 @@ def accepts_moves(plan: Plan, console: Console) -> bool:
         return True
 
 
-def approve_deploy(deployment: Deployment, plan: Plan) -> None:
+def approve_deploy(deployment: Deployment, plan: Plan, *, is_rollback: bool = False) -> None:
     losses = [step for step in plan.steps.values() if step.destroys and deployment.handlers[step.key].api.loses]
     # One that carries this bundle's own mark is already its own.
     adoptions = [
@@ -126,6 +126,8 @@ def approve_deploy(deployment: Deployment, plan: Plan) -> None:
     lines = []
     if losses:
         lines += ["This deploy destroys data:", *_fates(deployment, losses)]
+    if is_rollback and (gone := [step for step in plan.steps.values() if step.destroys and step not in losses]):
+        lines += ["This archive may be older than what is live, and deploying it deletes:", *_fates(deployment, gone)]
     if suspects := [f"  {key} ({it.address[1]}): {it.note}" for key, it in plan.steps.items() if it.is_suspect]:
         lines += ["This deploy deletes what may have left the configuration by accident:", *suspects]
     if adoptions:

@@ -99,6 +99,24 @@ class Differ:
         self._compare_fields(self._root, old, new, remote, found)
         return found
 
+    def without_defaults(self, remote: JsonObject) -> JsonObject:
+        """A read, less what nobody chose: fields that cannot be set, are empty, or have the server's one default."""
+        chosen: JsonObject = self._chosen(self._root, remote)
+        return chosen
+
+    def _chosen(self, place: _Place, value: Any) -> Any:
+        if type(value) is list:
+            return [self._chosen(place.item(index), item) for index, item in enumerate(value)]
+        if type(value) is not dict or place.type.kind != "struct":
+            return value
+        kept = {}
+        for name in place.known(value):
+            meaning, inner = self._meaning(place.field(name).pattern), self._chosen(place.field(name), value[name])
+            is_said = bool(inner) or inner == "" or name in ("num_workers", "min_workers")
+            if is_said and not (meaning.ignore_remote or (inner and str(inner) in meaning.defaults)):
+                kept[name] = inner
+        return kept
+
     def _compare(self, place: _Place, old: Any, new: Any, remote: Any, found: list[FieldChange]) -> None:
         kind = type(new)
         if new and kind in (dict, list) and kind in (type(old), type(remote)):

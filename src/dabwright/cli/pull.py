@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+import argparse
+
+from dabwright.api.drift import pull
+from dabwright.cli.fix import print_edits
+from dabwright.cli.flags import add_bundle_flags, open_project
+from dabwright.cli.terminal import Terminal
+
+EXAMPLE = "dabwright pull -t dev --dry-run"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show and prove the edits, and write nothing")
+    add_pulling_flags(parser)
+
+
+def add_pulling_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--select", action="append", default=[], metavar="KEY", help="only these resources")
+    add_bundle_flags(parser)
+
+
+def run(args: argparse.Namespace, terminal: Terminal) -> int:
+    select = [name for names in args.select for name in names.split(",") if name]
+    with open_project(args, terminal) as project:
+        print_edits(pull(project, select=select, dry_run=args.dry_run), args, terminal)
+    return 0

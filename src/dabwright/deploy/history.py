@@ -1,0 +1,186 @@
+"""Who deployed which commit or archive, when, and what changed. It is kept beside the state."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from dabwright.client.http import Client
+from dabwright.client.workspace_files import WorkspaceFiles
+from dabwright.deploy.state.checkout import STATE_FILE
+from dabwright.deploy.state.format import parse_state
+from dabwright.host.console import Console
+from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import WARNING, DabwrightError
+from dabwright.model.plain_data import JsonObject, value_at
+from dabwright.model.stored import StoredFormat
+from dabwright.model.wording import abridged
+from dabwright.reports.diagnostic_text import printable
+
+if TYPE_CHECKING:
+    from dabwright.deploy.deployment import Deployment
+    from dabwright.deploy.plan.actions import Plan
+
+HISTORY_FILE = "dabwright-history.json"
+_FORMAT = StoredFormat(1, "history", "delete it, and the next deploy starts a new one.")
+_MOST_DEPLOYS = 200
+_MOST_NAMED = 50  # Of the resources that had one action in one deploy.
+
+
+class PastDeploy(NamedTuple):
+    time: str
+    user: str
+    commit: str
+    branch: str
+    archive: str  # Its id, or "" for a deploy from a checkout.
+    made_ns: int  # When the archive was built, or else when the checkout was deployed.
+    is_partial: bool  # It took only some of the resources.
+    counts: Mapping[str, int]  # By action.
+    resources: Mapping[str, list[str]]  # By action.
+    files: str
+    serial: int  # Of the state that it left.
+
+    @property
+    def source(self) -> str:
+        commit = self.commit and f"commit {self.commit[:12]}" + (self.branch and f" on {self.branch}")
+        named = ", ".join(filter(None, (self.archive and f"archive {self.archive}", commit)))
+        return (named or "a folder outside Git") + (", in part" if self.is_partial else "")
+
+    def as_json(self) -> JsonObject:
+        return self._asdict()
+
+
+class History(list[PastDeploy]):
+    """The newest first."""
+
+    def as_text(self) -> str:
+        return "\n".join(map(printable, self._lines())) or "No deploy of this target is recorded."
+
+    def as_json(self) -> JsonObject:
+        return {"version": _FORMAT.version, "deploys": [it.as_json() for it in self]}
+
+    def _lines(self) -> Iterator[str]:
+        for it in self:
+            yield f"{it.time}  {it.user}  {it.source}"
+            for action, keys in it.resources.items():
+                yield f"  {action} {it.counts[action]}: {abridged(keys, most=8)}"
+            if it.files:
+                yield f"  {it.files}"
+
+
+class Live(NamedTuple):
+    deploy: PastDeploy
+    is_changed_since: bool  # By another tool, a bind or a deploy that did not finish.
+
+    def as_text(self) -> str:
+        lines = ["Live:", f"  Source: {self.deploy.source}", f"  Deployed: {self.deploy.time} by {self.deploy.user}"]
+        if self.is_changed_since:
+            lines.append("  The state has changed since: by another tool, a bind, or a deploy that did not finish.")
+        return "\n".join(map(printable, lines))
+
+    def as_json(self) -> JsonObject:
+        return self.deploy.as_json() | {"is_changed_since": self.is_changed_since}
+
+
+def read_history(bundle: Bundle, client: Client) -> History:
+    path = _path(bundle)
+    if (content := WorkspaceFiles(client).read(path)) is None:
+        return History()
+    with _FORMAT.reading(content, path) as stored:
+        history = History(PastDeploy(*(it[field] for field in PastDeploy._fields)) for it in stored["deploys"])
+        history.as_text()  # A wrong shape is found here, where the error names the file.
+        return history
+
+
+def find_live(bundle: Bundle, client: Client, console: Console) -> Live | None:
+    path = f"{bundle.workspace_path('state_path')}/{STATE_FILE}"
+    files = WorkspaceFiles(client)
+    try:
+        history, state = client.together(lambda: read_history(bundle, client), lambda: files.read(path))
+    except DabwrightError as error:
+        if error.diagnostics[0].id != _FORMAT.id:
+            raise
+        console.show(error.diagnostics[0]._replace(severity=WARNING))
+        return None
+    serial = parse_state(state, path).serial if state else 0
+    return Live(history[0], serial != history[0].serial) if history else None
+
+
+class Recorder:
+    """Notes a deploy that changes anything. The history is no part of the state, so it never stops one."""
+
+    def __init__(self, deployment: Deployment, plan: Plan) -> None:
+        self._deployment, self._plan = deployment, plan
+        self._history: History | None = None
+        self._problem: DabwrightError | None = None
+        self._commit = deployment.bundle.config.text("bundle", "git", "commit")
+        self._has_news = not plan.is_empty or bool(plan.uploads) or self._commit != _last_commit(deployment)
+
+    def read_ahead(self) -> None:
+        """An unchanged deploy from a checkout asks for nothing."""
+        if self._has_news or self._deployment.bundle.unpacked:
+            self._read()
+
+    @property
+    def is_rollback(self) -> bool:
+        """Whether an archive is older than what is live. If that is not known, it may be."""
+        if not (archive := self._deployment.bundle.unpacked):
+            return False
+        history = self._read()
+        return not history or history[0].serial != self._plan.serial or archive.built_ns < history[0].made_ns
+
+    def record(self) -> None:
+        deployment, archive = self._deployment, self._deployment.bundle.unpacked
+        is_other_archive = archive and [it.archive for it in (self._read() or ())[:1]] != [archive.id]
+        if not (self._has_news or is_other_archive or deployment.store.state.serial != self._plan.serial):
+            return
+        if (history := self._read()) is not None:
+            deploys = [it.as_json() for it in (self._entry(), *history)[:_MOST_DEPLOYS]]
+            try:
+                deployment.store.files.write(_path(deployment.bundle), _FORMAT.encode({"deploys": deploys}))
+            except DabwrightError as error:
+                self._problem = error
+        for found in self._problem.diagnostics if self._problem else ():
+            summary = f"this deploy is not in the history: {found.summary}"
+            deployment.console.show(found._replace(severity=WARNING, summary=summary))
+
+    def _read(self) -> History | None:
+        if self._history is None and self._problem is None:
+            try:
+                self._history = read_history(self._deployment.bundle, self._deployment.client)
+            except DabwrightError as error:
+                self._problem = error
+        return self._history
+
+    def _entry(self) -> PastDeploy:
+        deployment, plan, archive = self._deployment, self._plan, self._deployment.bundle.unpacked
+        keys: dict[str, list[str]] = {}
+        for key, action in sorted(plan.actions.items()):
+            keys.setdefault(action, []).append(key)
+        return PastDeploy(
+            time=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            user=deployment.user,
+            commit=self._commit,
+            branch=deployment.bundle.config.text("bundle", "git", "actual_branch"),
+            archive=archive.id if archive else "",
+            made_ns=archive.built_ns if archive else time.time_ns(),
+            is_partial=bool(plan.not_selected),
+            counts={action: len(each) for action, each in keys.items()},
+            resources={action: each[:_MOST_NAMED] for action, each in keys.items()},
+            files=plan.uploads_done,
+            serial=deployment.store.state.serial,
+        )
+
+
+def _path(bundle: Bundle) -> str:
+    return f"{bundle.workspace_path('state_path')}/{HISTORY_FILE}"
+
+
+def _last_commit(deployment: Deployment) -> str | None:
+    with suppress(ValueError):
+        return value_at(json.loads(deployment.store.metadata or b""), ("config", "bundle", "git", "commit")) or ""
+    return None

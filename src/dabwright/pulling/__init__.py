@@ -1,0 +1,1 @@
+"""Writing what was changed in the workspace back into the bundle's files."""

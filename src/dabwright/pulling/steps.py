@@ -1,0 +1,114 @@
+"""`pull`, from top to bottom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from dabwright.adopt.results import Edited
+from dabwright.adopt.workbench import Workbench, written_out
+from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.plan.actions import Plan
+from dabwright.deploy.plan.undone import Undone, differ_for, field_at, undone_by
+from dabwright.deploy.state.drift import KeyedItem, is_unset
+from dabwright.editing.yaml_editor import LeftAlone
+from dabwright.model.diagnostics import Note
+from dabwright.model.origins import Location
+from dabwright.model.wording import counted
+from dabwright.policies.filled_values import PolicyValues
+from dabwright.pulling.placing import Placing, Pulled, nodes_along
+from dabwright.pulling.proof import objections
+from dabwright.pulling.values import Spelling, without_policy_values
+
+
+def pull(deployment: Deployment, plan: Plan, bench: Workbench, *, dry_run: bool) -> Edited:
+    """`plan` is that of the deployment's bundle, and `bench` holds each of its targets."""
+    bundle, policies = deployment.bundle, PolicyValues(deployment.client)
+    placing = Placing(bundle, bench, Spelling(deployment))
+    pulled, left = [], []
+    for undone in undone_by(deployment, plan):
+        subject = f"{undone.step.key}.{undone.field}".rstrip(".")
+        top = bundle.config.value["resources"].value[undone.step.key.type].value[undone.step.key.name]
+        nodes = nodes_along(top, undone.change.path if undone.change else ())
+        places = (node.key_location for node in reversed(nodes))
+        location = next(filter(None, places), Location(str(bundle.files[0]), 1))
+        try:
+            it = _pulled(deployment, plan, undone, policies, subject, location)
+            it.ways += placing.ways(it, top)
+            pulled.append(it)
+        except LeftAlone as reason:
+            left.append(Note(f"{subject}: {reason}", location))
+    left += (
+        Note(f"{name}: it was edited or deleted in the workspace. Copy it by hand") for name in plan.restored_files
+    )
+    pulled.sort(key=lambda it: it.value is None)  # A removal takes its map along only if nothing was added to it.
+    kept, edited = _proven(bench, bundle.target, pulled, left)
+    found = len(kept) + len(left)
+    outcome = f"{len(kept)} of {counted(found, 'change')} in the workspace can be kept in the files."
+    edited = edited._replace(
+        left_alone=[Note(plan.redactor.mask(text), at) for text, at in left],
+        outcome=outcome if found else "No changes detected in the workspace.",
+    )
+    return edited if dry_run else written_out(edited)
+
+
+def _pulled(
+    deployment: Deployment, plan: Plan, undone: Undone, policies: PolicyValues, subject: str, location: Location
+) -> Pulled:
+    step, change = undone.step, undone.change
+    if change is None:
+        raise LeftAlone("it was deleted in the workspace. Remove it by hand, or deploy to create it again")
+    if step.key.part:
+        raise LeftAlone("who has access is never pulled. Write it by hand")
+    if undone.is_contested:
+        raise LeftAlone("it was changed in the bundle too. `dabwright plan` shows both values")
+    if change.path == ("etag",):
+        raise LeftAlone("its content was edited. `dabwright generate` with --resource brings that back")
+    plan.redactor.notice([step.remote])
+    if plan.redactor.masked_change(change) != change:
+        raise LeftAlone("it holds a secret. Give it a variable, or use {{secrets/SCOPE/KEY}}")
+    own = without_policy_values(step.remote, policies)
+    if type(change.remote) in (dict, list):
+        own = differ_for(deployment, step, policies).without_defaults(own)
+    value = field_at(own, change.path)
+    if value is None and change.remote is not None and type(change.remote) not in (dict, list):
+        raise LeftAlone("its cluster policy sets this value. Delete the line, and the policy fills it in")
+    resource = ("resources", step.key.type, step.key.name)
+    return Pulled(subject, location, resource, change.path, change.old, None if is_unset(value) else value, [])
+
+
+def _proven(bench: Workbench, target: str, pulled: list[Pulled], left: list[Note]) -> tuple[list[Pulled], Edited]:
+    """Each change moves on to its next way until all hold together. One with no way left joins `left`."""
+    while True:
+        kept, proven = bench.prove(pulled, partial(objections, target))
+        if len(kept) == len(pulled):
+            return kept, proven.edited
+        # Only the first refusal is acted on with certainty: later ones may follow from leaving that one out.
+        for it in _first_refused(pulled, kept, proven.edited):
+            del it.ways[0]
+            if not it.ways:
+                reason = next(note for note in proven.edited.left_alone if note.text.startswith(f"{it.subject}: "))
+                replacing = list(_replacing(it, pulled))
+                left += [
+                    reason,
+                    *(Note(f"{new.subject}: it may replace {it.subject}", new.location) for new in replacing),
+                ]
+                pulled = [other for other in pulled if other is not it and other not in replacing]
+
+
+def _first_refused(pulled: list[Pulled], kept: list[Pulled], edited: Edited) -> list[Pulled]:
+    """Of each resource, since a change such as a new task is needed by others in the same resource."""
+    by_subject = {it.subject: it for it in pulled if it not in kept}
+    first: dict[object, Pulled] = {}
+    for note in edited.left_alone:
+        for subject, it in by_subject.items():
+            if note.text.startswith(f"{subject}: "):
+                first.setdefault(it.resource, it)
+    return list(first.values())
+
+
+def _replacing(removal: Pulled, pulled: list[Pulled]) -> Iterator[Pulled]:
+    """A rename is a removal and an addition, and half of it would run a task twice."""
+    if removal.value is None and any(isinstance(step, KeyedItem) for step in removal.path[-2:]):
+        place = removal.resource, removal.path[:-1]
+        yield from (it for it in pulled if it.old is None and (it.resource, it.path[:-1]) == place)

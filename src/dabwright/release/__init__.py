@@ -1,0 +1,1 @@
+"""One archive of a bundle's sources and builds, for every target."""

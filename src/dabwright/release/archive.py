@@ -1,0 +1,160 @@
+"""The archive's format: a zip file with a manifest, and each distinct file once, under its SHA-256."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from dabwright.model.bundle import Unpacked
+from dabwright.model.diagnostics import DabwrightError, did_you_mean, failure
+from dabwright.model.plain_data import JsonObject
+from dabwright.model.stored import StoredFormat
+from dabwright.model.wording import listed
+
+MANIFEST = "dabwright-archive.json"
+PACKAGES = ".dabwright-packages"  # Holds the standards that were read from installed packages.
+_REMEDY = "download it again, or make a new one with `dabwright build`. Nothing was changed."
+_FORMAT = StoredFormat(1, "archive", _REMEDY)
+_LARGEST_MANIFEST = 128 * 2**20
+_LARGEST_CONTENT = 10 * 2**30
+_NOT_A_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+
+
+class TargetFiles(NamedTuple):
+    """Paths start at the top of the archive, which is that of the repository."""
+
+    files: Mapping[str, str]  # Each with its digest.
+    executable: list[str]
+    folders: list[str]  # Those that must exist, though they may be empty.
+    synced: list[str]  # From the sync root.
+    given: list[str]  # The variables whose values came from outside the files, and are not carried.
+
+
+class Manifest(NamedTuple):
+    bundle: str
+    root: str
+    built_ns: int
+    git: Mapping[str, str]
+    default_target: str
+    targets: Mapping[str, TargetFiles]
+
+    def encode(self) -> bytes:
+        return _FORMAT.encode(self._asdict() | {"targets": {name: it._asdict() for name, it in self.targets.items()}})
+
+    @property
+    def id(self) -> str:
+        """It covers every file, through its digest."""
+        return hashlib.sha256(self.encode()).hexdigest()[:12]
+
+    def target(self, asked: str | None) -> str:
+        if (name := asked or self.default_target) not in self.targets:
+            summary = f'the archive has no target "{name}"' if name else "the archive has no default target"
+            hint = did_you_mean(name, self.targets) or f"name one with -t: it has {listed(self.targets)}."
+            raise failure("archive-target", summary, hint=hint)
+        return name
+
+
+def member_name(digest: str) -> str:
+    return f"files/{digest}"
+
+
+class Archive:
+    """Opening it checks all of it, so that an archive is refused for every target or for none."""
+
+    def __init__(self, path: Path, opened: zipfile.ZipFile) -> None:
+        self._path, self._zip = path, opened
+        sizes = {it.filename: it.file_size for it in opened.infolist()}
+        if MANIFEST not in sizes:
+            raise self._refusal(f"it has no {MANIFEST}, so `dabwright build` did not write it")
+        if sizes[MANIFEST] > _LARGEST_MANIFEST:
+            raise self._refusal(f"its manifest is larger than {_LARGEST_MANIFEST >> 20} MiB")
+        with _FORMAT.reading(opened.read(MANIFEST), path.name) as stored:
+            self.manifest = manifest = _parse(stored)
+            for it in manifest.targets.values():
+                for name in (manifest.root, *it.files, *it.folders, *it.synced):
+                    if not _stays_inside(name):
+                        raise self._refusal(f"the path {name!a} leaves its folder")
+            digests = {member_name(digest): digest for it in manifest.targets.values() for digest in it.files.values()}
+        if odd := sorted(sizes.keys() ^ {MANIFEST, *digests}):
+            raise self._refusal(f"{odd[0]!a} is {'not in its manifest' if odd[0] in sizes else 'missing'}")
+        unpacked = (sum(sizes[member_name(digest)] for digest in it.files.values()) for it in manifest.targets.values())
+        if max([sum(sizes.values()), *unpacked]) > _LARGEST_CONTENT:
+            raise self._refusal(f"it holds more than {_LARGEST_CONTENT >> 30} GiB")
+        for name, digest in digests.items():
+            with opened.open(name) as stream:
+                if hashlib.file_digest(stream, "sha256").hexdigest() != digest:  # type: ignore[call-overload]
+                    raise self._refusal("a file in it is not the one that was built")
+
+    def unpack(self, target: str, top: Path) -> Unpacked:
+        """Lay one target's files out in an empty folder, as they were in the checkout."""
+        import shutil
+
+        manifest, own = self.manifest, self.manifest.targets[target]
+        for folder in own.folders:
+            (top / folder).mkdir(parents=True, exist_ok=True)
+        executable = set(own.executable)
+        for name, digest in own.files.items():
+            (file := top / name).parent.mkdir(parents=True, exist_ok=True)
+            with self._zip.open(member_name(digest)) as source, file.open("xb") as copy:
+                shutil.copyfileobj(source, copy)
+            file.chmod(0o755 if name in executable else 0o644)
+            os.utime(file, ns=(manifest.built_ns,) * 2)  # A dynamic version is made from it.
+        _write_git_details(top / ".git", manifest.git)
+        return Unpacked(manifest.id, manifest.built_ns, top / manifest.root, top / PACKAGES, frozenset(own.synced))
+
+    def _refusal(self, cause: str) -> DabwrightError:
+        return _refusal(self._path, cause)
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    if not path.is_file():
+        raise failure("archive", f"there is no archive {path}", hint="`dabwright build --out FILE` writes one.")
+    with path.open("rb") as stream:
+        try:
+            archive = Archive(path, zipfile.ZipFile(stream))
+        except (*_NOT_A_ZIP, OSError) as error:
+            raise _refusal(path, f"it is damaged, or no zip file ({error})") from None
+        yield archive
+
+
+def _refusal(path: Path, cause: str) -> DabwrightError:
+    return failure("archive", f"{path.name} cannot be deployed: {cause}", hint=_REMEDY)
+
+
+def _parse(stored: JsonObject) -> Manifest:
+    targets = {name: TargetFiles(*(it[key] for key in TargetFiles._fields)) for name, it in stored["targets"].items()}
+    git = {key: stored["git"][key] for key in ("branch", "commit", "origin_url")}
+    if not (all(text.isprintable() for text in git.values()) and 0 <= stored["built_ns"] < 2**63):
+        raise ValueError("its Git details or its time")
+    names = (str(stored[key]) for key in ("bundle", "root"))
+    return Manifest(next(names), next(names), int(stored["built_ns"]), git, str(stored["default_target"]), targets)
+
+
+def _stays_inside(name: str) -> bool:
+    """Windows also splits at a backslash, knows drives, and drops a final dot or space."""
+    parts = re.split(r"[/\\]", name)
+    if "\0" in name or re.match(r"[A-Za-z]:", name) or (os.name == "nt" and ":" in name):
+        return False
+    return name == "." or all(part.rstrip(". ").lower() not in ("", ".git", ".databricks") for part in parts)
+
+
+def _write_git_details(folder: Path, git: Mapping[str, str]) -> None:
+    """In the shape of a linked work tree, which also keeps out the standards of any folder above it."""
+    reference = f"refs/heads/{git['branch']}"
+    texts = {
+        "HEAD": f"ref: {reference}" if git["branch"] else git["commit"],
+        "commondir": "shared",
+        "shared/packed-refs": f"{git['commit']} {reference}",
+        "shared/config": f'[remote "origin"]\nurl = {git["origin_url"]}',
+    }
+    (folder / "shared").mkdir(parents=True)
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
