@@ -13,6 +13,7 @@ from dabwright.model.resource_types import RESOURCE_TYPES
 UNDOCUMENTED = {
     "GET /api/2.0/workspace-files/*",
     "POST /api/2.0/workspace-files/import-file/*",
+    "POST /api/2.0/repos/snapshots",
     "POST /telemetry-ext",
     "GET /.well-known/databricks-config",
 }

@@ -42,6 +42,10 @@ class Pulled:
         self.edits_variable = False
         self.ways[0]()
 
+    def switch_off(self) -> None:
+        """A read leaves out what is false, and the default may be true."""
+        self.value = False
+
 
 def nodes_along(top: Node, path: FieldPath) -> list[Node]:
     """From `top` down, as far as the path exists."""
@@ -76,7 +80,7 @@ class Placing:
             yield partial(self._remove, node, prune=int(len(it.path) > 1))
             if it.old is not True:
                 return
-            it.value = False  # A read leaves it out, and the default may be true.
+            it.switch_off()
         if node and type(node.value) is list and type(it.value) is list:
             yield partial(self._reshape, it, node)
             if it.old and it.value[: len(it.old)] == it.old:  # A target's list is added to the inherited one.

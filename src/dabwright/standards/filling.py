@@ -13,7 +13,7 @@ from dabwright.model.path_patterns import children_at
 from dabwright.model.rule import stands_for
 from dabwright.model.tree import KeyPath, Node
 from dabwright.policies.places import is_built_in
-from dabwright.standards.subjects import RIVALS, VALUE_FIELDS, is_empty, is_tag
+from dabwright.standards.subjects import RIVALS, VALUE_FIELDS, is_empty, other_spellings
 
 # What a workspace would refuse in one field of a subject, or because of it. Each fault is a check's id and a summary.
 FindFaults = Callable[[Subject, str], list[tuple[str, str]]]
@@ -35,7 +35,6 @@ class Filler:
         self._rule = rule
         self._layer = layer
         self._key = str(path[0])
-        self._tag = str(path[-1]) if is_tag(path) else None
         self._item = next((step for step in path if type(step) is ItemKey), None)
         self._undo: list[tuple[Node, dict[str, Node] | list[Node]]] = []
         self._branch = value.copy()
@@ -61,8 +60,14 @@ class Filler:
         self, subjects: list[Subject], find_faults: FindFaults | None, tolerated: tuple[str, ...]
     ) -> dict[KeyPath, str]:
         """Returns those that it left as they were, each with what the value would have made wrong in it."""
-        blocked, key, branch = {}, self._key, self._branch
+        key, branch = self._key, self._branch
+        blocked = {
+            subjects[index].path: f"it has {spelling[-1]}, which is another spelling of the same"
+            for index, spelling, _ in other_spellings([it.node for it in subjects], self.path)
+        }
         for subject in subjects:
+            if blocked and subject.path in blocked:
+                continue
             if find_faults is None and key not in subject.node.value and key not in RIVALS:
                 subject.node.attach(key, branch.copy())
             elif fault := self._try(subject, find_faults, tolerated):
@@ -92,8 +97,6 @@ class Filler:
             return any(self._has_room(own.value, inner_key, inner) for inner_key, inner in branch.value.items())
         if own is not None and self._joins(key, own, branch):
             return any(self._lacks(own, item) for item in branch.value)
-        if own is None and key == self._tag and key.lower() in map(str.lower, entries):
-            return False  # Some clouds take two keys that differ only in letter case for one.
         if key in RIVALS and not all(_is_open(entries.get(rival)) for rival in RIVALS[key]):
             return False
         return _is_open(own)

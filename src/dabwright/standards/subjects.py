@@ -48,7 +48,6 @@ RIVALS: dict[str, tuple[str, ...]] = {
         for field in group
     },
     "num_workers": ("autoscale",),
-    "environment_version": ("client",),
     "autoscale": ("num_workers",),
     "node_type_id": ("instance_pool_id",),
     "driver_node_type_id": ("instance_pool_id",),
@@ -173,17 +172,13 @@ def nodes_at(starts: list[Node], path: KeyPath, cut_short: set[Node]) -> list[No
     return nodes
 
 
-def is_tag(path: KeyPath) -> bool:
-    return len(path) > 1 and path[-2] in _TAGS and type(path[-1]) is str
-
-
 def other_spellings(starts: list[Node], path: KeyPath) -> Iterator[tuple[int, KeyPath, Node]]:
     """Each tag whose key differs only in letter case, and a field by its old name, with the position of its start."""
     if path[-1:] == ("environment_version",):
         old = (*path[:-1], "client")
         yield from ((index, old, node) for index, node in enumerate(nodes_at(starts, old, set())) if node)
-    if is_tag(path):
-        own, folded = path[-1], str(path[-1]).lower()
+    if len(path) > 1 and path[-2] in _TAGS and type(path[-1]) is str:
+        own, folded = path[-1], path[-1].lower()
         for index, tags in enumerate(nodes_at(starts, path[:-1], set())):
             if tags is not None and type(tags.value) is dict:
                 for key in tags.value:

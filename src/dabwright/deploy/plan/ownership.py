@@ -105,7 +105,7 @@ class Ownership:
             handler, settings = self._handlers[step.key], step.wanted.settings.value
             folder = folder_of(handler.describe("", step.remote))
             if "parent_path" in settings and self._marks.is_earlier_place(folder, handler.home(settings)):
-                settings["parent_path"] = folder
+                step.wanted.settings.set("parent_path", folder)
 
     def _judge_strays(self) -> None:
         """After a lost state, a job that was also renamed or removed is found only by its mark."""

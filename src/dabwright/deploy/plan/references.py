@@ -53,6 +53,9 @@ class PendingSettings:
             return UNKNOWN
         return value_at(self.value, field)
 
+    def set(self, field: str, value: Any) -> None:
+        self.value[field] = value
+
     def fill(self, lookup: ValueOf) -> None:
         """Put in the values that `lookup` knows."""
         self.pending = [path for path in self.pending if not self._fill(path, lookup)]

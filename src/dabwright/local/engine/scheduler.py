@@ -44,9 +44,10 @@ class Engine:
         if has_ended(run):
             return run
         if folder.path.exists():
-            if not (lock := first_free([folder.lock_path])):
-                return run
-            lock.release()
+            with suppress(FileExistsError, FileNotFoundError):  # The run has just ended, and its folder is going.
+                if not (lock := first_free([folder.lock_path])):
+                    return run
+                lock.release()
         self._close_orphan(run["job_run_id"])
         folder.remove()
         return self._workspace.load_run(run["run_id"]) or run
