@@ -7,7 +7,9 @@ from support.gateway import page
 from dabwright.local.server.routing import Reply
 
 
-@pytest.mark.parametrize("answer", [*map(page, (200, 403, 404, 409)), Reply.json({"message": "Not Found"}, 404)])
+@pytest.mark.parametrize(
+    "answer", [*map(page, (200, 403, 404, 409)), Reply.json({"message": "Not Found"}, 404), Reply(404)]
+)
 @pytest.mark.parametrize("pattern", ["GET *jobs/get", "POST *jobs/delete", "POST */resources.json", "POST */new.py"])
 def test_a_gateways_page_says_neither_gone_nor_saved(answer, pattern, shop, workspace):
     assert shop("deploy").ok
@@ -18,6 +20,24 @@ def test_a_gateways_page_says_neither_gone_nor_saved(answer, pattern, shop, work
     workspace.heal()
     assert shop("deploy").ok
     assert (workspace.jobs(), b"new.py" in workspace.files.read(f"{STATE}/deployment.json")) == ([], True)
+
+
+@pytest.mark.parametrize("pattern", ["GET *jobs/get", "GET *jobs/*", "GET */export", "GET */permissions/*"])
+def test_an_empty_404_makes_no_second_job(pattern, shop, workspace):
+    shop.resources["jobs"]["etl"]["permissions"] = [{"group_name": "analysts", "level": "CAN_VIEW"}]
+    assert shop("deploy").ok
+    ids = shop.ids()
+    workspace.fail(pattern, Reply(404), times=100)
+    assert "not-the-api" in shop("deploy").stderr
+    workspace.heal()
+    assert (shop.ids(), len(workspace.jobs()), shop.actions()) == (ids, 1, {})
+
+
+def test_an_empty_404_means_gone_once_the_listing_agrees(shop, workspace):
+    assert shop("deploy").ok
+    workspace.sdk.jobs.delete(int(shop.ids()["etl"]))
+    workspace.fail("GET *jobs/get", Reply(404), times=100)
+    assert shop.actions() == {"jobs.etl": "create"}
 
 
 @pytest.mark.parametrize("key", ["job", "future_things"])

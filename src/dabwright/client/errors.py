@@ -11,6 +11,7 @@ _LONGEST_MESSAGE = 2000
 _OF_AN_OBJECT = (
     r"(does not|doesn't) exist|already exists|\S not found:|(\d\S*|'|space) (was )?not found|^Unable to find \w+ .*\["
 )
+_OF_A_ROUTE = r"\b404\W+not found|/api/\d\.\d/"
 
 
 class RequestError(DabwrightError):
@@ -66,12 +67,17 @@ class NotTheApi(RequestError):
     id = "not-the-api"
 
 
+class EmptyNotFound(NotTheApi):
+    """A 404 with no body. Some services say so of a missing object, and so do gateways: only another request tells."""
+
+
 def is_api_error(body: bytes) -> bool:
     """Gateways send JSON with a bare message too, so one without a code counts only if it speaks of an object."""
     reply = _json_object(body) or {}
     if reply.keys() & {"error_code", "scimType", "schemas"} or {"detail", "status"} <= reply.keys():
         return True
-    return bool(re.search(_OF_AN_OBJECT, str(reply.get("message", ""))))
+    message = str(reply.get("message", ""))
+    return bool(re.search(_OF_AN_OBJECT, message)) and not re.search(_OF_A_ROUTE, message)
 
 
 def is_api_answer(body: bytes) -> bool:

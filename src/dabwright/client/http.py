@@ -328,9 +328,9 @@ class Client:
         code, message = errors.read_error(response.data)
         message = self.credentials.hide(message, sent.get("Authorization", "").partition(" ")[2])
         is_from_api = not _is_page(response) if request.method == "HEAD" else errors.is_api_error(response.data)
-        if status == 404 and not response.data:  # Some services say nothing of a missing object. A gateway signs.
-            is_from_api = is_from_api or response.headers.get("Server", "databricks") == "databricks"
         kind = errors.error_type(status, code, message, is_from_api=is_from_api)
+        if kind is errors.NotTheApi and status == 404 and not response.data:
+            kind = errors.EmptyNotFound
         message = message or f"{self.host} answered {status} {response.reason}"
         if kind is errors.CredentialsRefused:
             message = f"{self.host} refused the credentials from {self.credentials.source}: {message}"
@@ -338,14 +338,14 @@ class Client:
         elif status < 400:
             message = f"{self.host} redirects to {response.headers.get('Location', '').partition('?')[0]}"
             hint = "credentials never follow a redirect. Check the host, and whether it needs a private network."
-        elif kind is errors.NotTheApi and status not in (408, 429) and status < 500:
+        elif issubclass(kind, errors.NotTheApi) and status not in (408, 429) and status < 500:
             hint = _IN_THE_WAY
         error = kind(message, request=str(request), status=status, code=code, hint=hint)
         if kind is errors.CredentialsRefused and self._session.forget(sent):
             return _Setback(error, True)
         if status in (408, 429) or (status >= 500 and status != 501) or any(t in message for t in _PASSING_TROUBLE):
             return _Setback(error, status == 429 and not _is_page(response), _retry_after(response))
-        if kind is errors.NotTheApi and not request.repeatable:
+        if issubclass(kind, errors.NotTheApi) and not request.repeatable:
             return _Setback(error, False)
         raise error
 

@@ -11,7 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from dabwright.client.errors import AlreadyExists, Interrupted, NotFound, PermissionDenied
+from dabwright.client.errors import AlreadyExists, EmptyNotFound, Interrupted, NotFound, PermissionDenied
 from dabwright.client.waiting import StillWaiting
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.handlers.base import Edit
@@ -217,7 +217,7 @@ class _Application:
                 handler.delete(entry.id, entry.settings | configured)
             except NotFound:
                 pass
-            except PermissionDenied:  # Some services say so of what no longer exists.
+            except (PermissionDenied, EmptyNotFound):  # Some services say so of what no longer exists.
                 if handler.read(entry.id) is not None:
                     raise
             if step.action == "recreate":

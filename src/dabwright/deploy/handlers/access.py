@@ -36,6 +36,10 @@ class Access(Handler):
     def shape(self) -> Type:
         return type_named("any")
 
+    def is_unlisted(self, id: str) -> bool:
+        """The row's listing is of resources, and says nothing of who may use them."""
+        return False
+
     def is_asked_for(self, items: list[JsonObject] | None) -> bool:
         return bool(items)
 

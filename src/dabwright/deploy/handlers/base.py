@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
-from dabwright.client.errors import NotFound, RequestError
+from dabwright.client.errors import EmptyNotFound, NotFound, RequestError
 from dabwright.client.http import Client, escape
 from dabwright.client.waiting import Waiter
 from dabwright.client.workspace_files import WorkspaceFiles
@@ -117,10 +117,20 @@ class Handler:
             return self.fetch(id)
         except NotFound:
             return None
+        except EmptyNotFound:
+            if self.is_unlisted(id):
+                return None
+            raise
         except RequestError as error:
             if self.api.gone_says and error.message.startswith(self.api.gone_says):
                 return None
             raise
+
+    def is_unlisted(self, id: str) -> bool:
+        """Whether the API's own listing lacks it. A resource whose id is a name may be listed only below a parent."""
+        if not self.api.listing or self.id_fields:
+            return False
+        return all(str(item.get(self.api.id_field, id)) != id for item in self.listing())
 
     def fetch(self, id: str) -> JsonObject | None:
         """Returns None, or raises `NotFound`, if it does not exist."""
