@@ -192,6 +192,8 @@ def test_each_change_goes_to_a_new_immutable_folder_and_no_change_to_none(shop, 
     task = shop.resources["jobs"]["etl"]["tasks"][0]
     task |= {"existing_cluster_id": "0101-120000-aaaaaaaa", "libraries": [{"jar": "./lib.jar"}]}
     task["notebook_task"]["base_parameters"] = {"conf": "${workspace.file_path}/conf.txt"}
+    shown = resolved(shop)["resources"]["jobs"]["etl"]["tasks"][0]["notebook_task"]
+    assert shown["base_parameters"] == {"conf": "${workspace.snapshot_path}/files/conf.txt"}
     first = deployed()
     assert (shop.actions(), deployed()) == ({}, first)
     assert sum("repos/snapshots" in it.path for it in workspace.writes()) == 1
@@ -201,3 +203,10 @@ def test_each_change_goes_to_a_new_immutable_folder_and_no_change_to_none(shop, 
     saved.write_text(shop("plan", "-o", "json").ok.stdout, encoding="utf-8")
     assert shop("deploy", "--plan", saved).ok
     assert [workspace.files.read(f"{it}/files/conf.txt") for it in (first, deployed())] == [b"1", b"2"]
+
+
+@pytest.mark.parametrize(("priority", "warns"), [("BEST_EFFORT", False), ("CRITICAL", False), ("URGENT", True)])
+def test_priority_classes_of_the_official_cli_are_known(shop, priority, warns):
+    task = {"experiment": "e", "deployments": [], "priority_class": priority}
+    shop.resources["jobs"]["etl"]["tasks"] = [{"task_key": "train", "ai_runtime_task": task}]
+    assert (priority in shop("validate", "--offline", "--ignore", "preflight").stderr) == warns

@@ -8,6 +8,8 @@ from support.checkouts import STATE, Checkout, changes_made, job, remote_state
 from support.commands import write_files
 from support.resource_samples import CLUSTER, SAMPLES, UC
 
+from dabwright import Project
+
 
 def sample_shop(root, type_name, **fields):
     shop = Checkout(root, **SAMPLES[type_name].resources(type_name))
@@ -31,6 +33,8 @@ def test_a_run_is_repeated_for_its_triggers_and_never_deleted(tmp_path, workspac
     assert shop.actions() == {}
     ids = shop.ids()
     assert f"/jobs/{ids['gate']}/runs/{ids['it']}" in shop("summary").stdout
+    with Project(tmp_path) as project:
+        assert f"/jobs/{ids['gate']}/runs/{ids['it']}" in project.url("it")
     assert shop("destroy", "--auto-approve").ok
     assert (len(workspace.seen("POST *run-now")), workspace.seen("POST */runs/*")) == (2, [])
 
@@ -148,3 +152,25 @@ def test_content_that_a_later_release_stored_as_a_digest_is_unchanged(tmp_path, 
     assert shop.actions() == {}
     shop.resources["genie_spaces"]["it"]["serialized_space"] = "{}"
     assert shop.actions() == {"genie_spaces.it": "update"}
+
+
+def test_a_run_that_is_bound_is_not_started_again(tmp_path, workspace):
+    shop = sample_shop(tmp_path, "job_runs")
+    assert shop("deploy").ok
+    ids = shop.ids()
+    assert shop("deployment", "unbind", "it").ok
+    assert shop.actions() == {"job_runs.it": "create"}
+    assert shop("deployment", "bind", "it", ids["it"], "--auto-approve").ok
+    assert shop("deploy").ok
+    assert (shop.ids(), len(workspace.seen("POST *run-now"))) == (ids, 1)
+
+
+def test_a_providers_key_is_sent_and_neither_shown_nor_stored(tmp_path, workspace):
+    shop = sample_shop(tmp_path, "model_provider_services")
+    results = [shop("deploy").ok]
+    service = shop.resources["model_provider_services"]["it"]
+    service["config"] = service["config"] | {"openai": {"direct": {"api_key": {"plaintext": "second-planted"}}}}
+    commands = ("validate -o json", "plan", "plan -o json", "deploy --debug", "summary -o json")
+    results += [shop(*it.split()).ok for it in commands]
+    assert b"second-planted" in workspace.seen("PATCH */model-provider-services/*")[0].body
+    assert "-planted" not in str([*results, remote_state(workspace), (shop.cache / "resources.json").read_bytes()])

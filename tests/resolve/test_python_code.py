@@ -199,3 +199,22 @@ def test_python_code_leaves_no_bytecode_for_the_deploy_to_upload(tmp_path, monke
     text = JOB + "python: {resources: [rules:load], mutators: [rules:tag_team]}"
     assert validate(tmp_path, text, files=FILES).status == 0
     assert not list(tmp_path.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize(("given", "is_on"), [("True", True), ("False", False)])
+def test_python_code_reads_a_boolean_with_a_capital(tmp_path, given, is_on):
+    code = """
+from databricks.bundles.core import Resources, Variable
+
+
+def load(bundle):
+    found = Resources()
+    queue = {"enabled": bundle.resolve_variable(Variable(path="var.on", type=bool))}
+    found.add_job("read", {"name": "read", "queue": queue})
+    found.add_job("named", {"name": "named", "queue": {"enabled": "${var.on}"}})
+    return found
+"""
+    text = f"variables: {{'on': {{default: '{given}'}}}}\npython: {{resources: [rules:load]}}"
+    with Project(write_bundle(tmp_path, text, {"rules.py": code}), user=USER, ignore=["preflight"]) as project:
+        jobs = project.resolve().jobs
+    assert [jobs[key]["queue"].get("enabled", False) for key in ("read", "named")] == [is_on, is_on]

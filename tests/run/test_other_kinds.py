@@ -59,6 +59,12 @@ def test_pipeline_flags(pipeline, workspace, words, expected):
     assert [request.json for request in workspace.seen("POST */updates")] == [expected]
 
 
+def test_an_update_in_development_mode_says_so(pipeline, workspace):
+    write_bundle(pipeline, PIPELINE + "targets: {default: {mode: development}}")
+    assert dabwright(pipeline, "run", "tables", "--no-wait").ok
+    assert [request.json for request in workspace.seen("POST */updates")] == [{"development": True}]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [("--refresh a --validate-only", "exclude each other"), ("--params a=1", "a pipeline does not take --params")],

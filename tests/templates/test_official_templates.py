@@ -183,3 +183,13 @@ def test_a_warehouse_that_runs_is_the_default(tmp_path, workspace):
     assert [tree(tmp_path / name)["it"][-2:] for name in ("default", "asked")] == [b"/2", b"/1"]
     with pytest.raises(DabwrightError, match="SQL warehouse"):
         init(str(folder), output_dir=tmp_path / "offline", offline=True)
+
+
+@pytest.mark.parametrize(
+    ("least", "status", "warns"),
+    [("v0.218.0", 0, False), ("v1.23.4", 0, False), ("v1.100.0", 0, True), ("new", 1, False)],
+)
+def test_a_template_for_a_later_release_gives_a_warning(tmp_path, least, status, warns):
+    write_files(tmp_path / "one", {SCHEMA: {"min_databricks_cli_version": least}, "template/it": "x"})
+    result = dabwright(tmp_path, "init", "./one", "--output-dir", "out")
+    assert (result.status, "newer-cli" in result.stderr, (tmp_path / "out/it").exists()) == (status, warns, not status)

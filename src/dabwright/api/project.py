@@ -404,7 +404,7 @@ class Project:
 
     def url(self, key: str | None = None) -> str:
         """The page that `open` opens. A bundle with one resource needs no key. Offline, the target needs a host."""
-        from dabwright.deploy.inventory import deployed_id, find_resource, keys_hint, resource_url
+        from dabwright.deploy.inventory import deployed_url, find_resource, keys_hint
 
         bundle = self._locate("preferred")
         client = self._connection.client
@@ -418,7 +418,7 @@ class Project:
         if client is None:
             self.console.show(_FROM_CHECKOUT)
         workspace_id = client.workspace_id if client else bundle.config.text("workspace", "workspace_id")
-        url = resource_url(host, resource.type, deployed_id(bundle, client, resource), workspace_id=workspace_id)
+        url = deployed_url(bundle, client, resource, host, workspace_id)
         if self.options.local or not url:
             what = "the embedded workspace has" if self.options.local else f"{resource.type} have"
             raise failure("no-page", f"{what} no page to open", hint="`dabwright summary` shows what is deployed.")

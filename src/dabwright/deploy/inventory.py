@@ -40,14 +40,23 @@ def deployed_settings(bundle: Bundle, client: Client) -> list[JsonObject]:
 
 
 def deployed_id(bundle: Bundle, client: Client | None, resource: Resource) -> str:
-    id = deployed_ids(bundle, client).get((resource.type, resource.key))
-    if id is None:
+    return _deployed_entry(bundle, client, resource).id
+
+
+def deployed_url(bundle: Bundle, client: Client | None, resource: Resource, host: str, workspace_id: str) -> str:
+    entry = _deployed_entry(bundle, client, resource)
+    return resource_url(host, resource.type, entry.id, entry.settings.get("job_id"), workspace_id=workspace_id)
+
+
+def _deployed_entry(bundle: Bundle, client: Client | None, resource: Resource) -> StateEntry:
+    entry = _deployed(bundle, client).get((resource.type, resource.key))
+    if entry is None:
         summary = f"{resource.type}.{resource.key} is not deployed to target {bundle.target}"
         if client is None:
             raise failure("not-deployed", f"{summary} from this checkout", hint="only its workspace knows: go online.")
         command = f"dabwright deploy -t {bundle.target}{' --local' if bundle.options.local else ''}"
         raise failure("not-deployed", summary, hint=f"run `{command}` first.")
-    return id
+    return entry
 
 
 def resource_url(host: str, type_name: str, id: str, job_id: object = "", *, workspace_id: str = "") -> str:

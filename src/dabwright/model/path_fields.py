@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from dabwright.model.jobs import tasks_of
@@ -47,3 +48,11 @@ def path_fields(resource: Resource) -> Iterator[tuple[KeyPath, Node, PathKind]]:
                 for at, node in holder.value[key].select(pattern, (*path, key)):
                     if type(node.value) is str and (node.value or key == "root_path"):  # "" is its file's folder.
                         yield at, node, kind
+
+
+def in_moved_folders(resources: Node | None, moves: Mapping[str, str]) -> Iterator[tuple[Node, str]]:
+    """Each text that names one of these workspace folders, with what it says once the folder has moved."""
+    pattern = re.compile(rf"({'|'.join(map(re.escape, sorted(moves, reverse=True)))})(?![\w.-])")
+    for _, node in resources.walk() if resources else ():
+        if type(node.value) is str and (text := pattern.sub(lambda it: moves[it[0]], node.value)) != node.value:
+            yield node, text

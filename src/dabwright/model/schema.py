@@ -22,6 +22,8 @@ _SCALARS: Mapping[str, Kind] = {
     "duration": "str",
     "timestamp": "str",
 }
+# Values that the official CLI takes, and the SDK's enum lacks.
+_UNLISTED = {Grants.enum: Grants.unlisted, "jobs.AiRuntimeTaskPriorityClass": ("BEST_EFFORT", "CRITICAL")}
 _PYTHON_TYPES = {"struct": dict, "map": dict, "list": list, "str": str, "int": int, "float": float, "bool": bool}
 
 
@@ -103,7 +105,7 @@ def answered_fields(sdk_class: str) -> list[str]:
 
 def _definition(name: str) -> Any:
     definition = _api_schema()["types"][name] if "." in name else BUNDLE_TYPES[name]
-    return sorted({*definition, *Grants.unlisted}) if name == Grants.enum else definition
+    return sorted({*definition, *_UNLISTED[name]}) if name in _UNLISTED else definition
 
 
 def _api_schema() -> Any:

@@ -15,7 +15,7 @@ from dabwright.host.patterns import expand_glob, is_glob
 from dabwright.model.bundle import Bundle
 from dabwright.model.diagnostics import did_you_mean
 from dabwright.model.libraries import is_local_library, is_local_path, split_pip_flag
-from dabwright.model.path_fields import path_fields
+from dabwright.model.path_fields import in_moved_folders, path_fields
 from dabwright.model.references import awaits_workspace, has_reference
 from dabwright.model.resource_types.row import PathKind
 from dabwright.model.tree import Node, Resource
@@ -72,6 +72,9 @@ def translate_paths(bundle: Bundle) -> None:
             if (translated := known[node.value, kind]) != node.value:
                 # Where the file was named stays the value's origin; the upload only moves it.
                 node.rewrite(translated)
+    if bundle.is_immutable and (usual := bundle.workspace_path("file_path").rstrip("/")):
+        for node, text in in_moved_folders(bundle.config.get("resources"), {usual: uploaded}):
+            node.rewrite(text)
 
 
 @lru_cache(maxsize=4096)

@@ -15,6 +15,7 @@ from dabwright.client.errors import RequestError
 from dabwright.client.http import Client
 from dabwright.model.bundle import Bundle
 from dabwright.model.identity import PRINCIPAL_FIELDS
+from dabwright.model.path_fields import in_moved_folders
 from dabwright.model.plain_data import JsonObject, map_text, only
 from dabwright.sync.libraries import UPLOADED
 from dabwright.sync.wheels import repack
@@ -87,9 +88,6 @@ def link_folder(bundle: Bundle, folder: str) -> None:
     """Point at it whatever names the files or the artifacts, be it by a local path or by `${workspace.file_path}`."""
     moves = {bundle.workspace_path(f"{kind}_path").rstrip("/"): f"{folder}/{kind}s" for kind in ("file", "artifact")}
     moves[UNKNOWN_FOLDER] = folder
-    pattern = re.compile(rf"({'|'.join(map(re.escape, sorted(moves, reverse=True)))})(?![\w.-])")
     bundle.config.ensure("workspace").put("snapshot_path", folder, UPLOADED)
-    resources = bundle.config.get("resources")
-    for _, node in resources.walk() if resources else ():
-        if type(node.value) is str and (text := pattern.sub(lambda it: moves[it[0]], node.value)) != node.value:
-            node.assign(text, UPLOADED)
+    for node, text in in_moved_folders(bundle.config.get("resources"), moves):
+        node.assign(text, UPLOADED)

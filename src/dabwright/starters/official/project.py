@@ -11,7 +11,8 @@ from pathlib import Path
 
 from dabwright.host.console import Console
 from dabwright.host.git import find_work_tree
-from dabwright.model.diagnostics import Place, failure
+from dabwright.model.checks import NEWER_CLI
+from dabwright.model.diagnostics import WARNING, Place, diagnose, failure
 from dabwright.model.origins import Location
 from dabwright.model.tree import Node
 from dabwright.starters.definition import OFFICIAL_DEFINITION
@@ -21,6 +22,7 @@ from dabwright.starters.official.schema import complete_answers, given_answers, 
 from dabwright.starters.questions import Ask, require_known
 from dabwright.starters.workspace import AskedWorkspace
 from dabwright.starters.writing import NewFile, Rendered, inside
+from dabwright.version import MATCHED_RELEASE
 
 _SUFFIX = ".tmpl"
 _LENT = Path(__file__).with_name("lent.tmpl")
@@ -40,6 +42,7 @@ def render_official(
     if (repository := find_work_tree(folder)) and boundary.is_relative_to(repository):
         boundary = repository
     schema = read_schema(_within(boundary, folder / OFFICIAL_DEFINITION))
+    _warn_of_release(schema, console)
     source = _within(boundary, folder / schema.text("template_dir"), schema.get("template_dir")).resolve()
     if not (source / "template").is_dir():
         hint = "put the project's files in a folder named template."
@@ -55,6 +58,19 @@ def render_official(
     complete_answers(schema, answers, engine, workspace, ask)
     files, subfolders = walk.render()
     return Rendered("", files, _message(engine, schema.get("success_message")), subfolders)
+
+
+def _warn_of_release(schema: Node, console: Console) -> None:
+    """A patch release adds no helper and no field."""
+    if not (least := schema.get("min_databricks_cli_version")) or not least.value:
+        return
+    if not (found := re.match(r"v(\d{1,9})(?:\.(\d{1,9}))?\b", least.value)):
+        raise failure("starter", f'"{least.value}" is not a version', least, hint="write it like v1.13.0.")
+    if (int(found[1]), int(found[2] or 0)) > MATCHED_RELEASE:
+        release = ".".join(map(str, MATCHED_RELEASE))
+        summary = f"the template asks for the official CLI {least.value}, and dabwright matches its release {release}"
+        hint = "upgrade dabwright. Until then, run `dabwright validate` on the new project."
+        console.show(diagnose(NEWER_CLI.id, WARNING, summary, least, hint=hint))
 
 
 def _message(engine: GoEngine, node: Node | None) -> str:
