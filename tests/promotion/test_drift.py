@@ -195,3 +195,66 @@ def test_a_new_cluster_is_written_without_its_policys_values(alone, workspace):
     assert "Left alone" not in alone("pull").ok.stdout
     assert ("finance" in alone.texts()[1], "own: kept" in alone.texts()[1]) == (False, True)
     assert alone("plan", "--exit-code").ok
+
+
+def test_a_rename_and_the_arguments_and_libraries_of_a_task_stay_whole(tmp_path, workspace):
+    task = """\
+        - task_key: after
+          depends_on: [{task_key: main}]
+          existing_cluster_id: 1234-567890-abcdefgh
+          spark_jar_task: {main_class_name: Main, parameters: [--team, '${var.team}', --old]}
+          libraries:
+            - jar: ../lib/*.jar
+    other:
+"""
+    write_files(tmp_path, {"lib/a.jar": "a"})
+    shop = Shop(tmp_path, workspace, BUNDLE.replace("  prd: {}\n", ""), JOB.replace("    other:\n", task))
+    job = shop.job()
+    after, main = job["tasks"]
+    main["task_key"] = after["depends_on"][0]["task_key"] = "first"
+    job["tasks"].append(copy.deepcopy(after) | {"task_key": "twin"})
+    after["spark_jar_task"]["parameters"] = ["--new", "1", "--team", "sales"]
+    after["libraries"].append({"pypi": {"package": "six"}})
+    del job["email_notifications"]
+    shop.save(job)
+    said = shop("pull").ok.stdout
+    assert "Left alone" not in said, said
+    written = yaml.safe_load(shop.texts()[1])["resources"]["jobs"]["etl"]
+    tasks = {it["task_key"]: it for it in written["tasks"]}
+    assert (sorted(tasks), "email_notifications" in written) == (["after", "first", "twin"], False)
+    assert tasks["after"]["spark_jar_task"]["parameters"] == ["--new", "1", "--team", "${var.team}"]
+    assert tasks["twin"]["libraries"] == [{"jar": "../lib/*.jar"}]
+    assert shop("deploy", "--fail-on-drift").ok
+
+
+def test_a_targets_own_lines_are_edited_and_its_presets_are_not_copied(tmp_path, workspace):
+    own = """\
+    mode: development
+    variables: {team: tests}
+    resources:
+      jobs:
+        etl:
+          tasks:
+            - {task_key: extra, timeout_seconds: 1, notebook_task: {notebook_path: next.py}}
+"""
+    pipeline = """\
+  pipelines:
+    flow:
+      name: flow
+      serverless: true
+      configuration: {a.b: one}
+      libraries: [{notebook: {path: ../main.py}}]
+"""
+    shop = Shop(tmp_path, workspace, BUNDLE.replace("    mode: development\n", own), JOB + pipeline)
+    production, job = shop.production(), shop.job()
+    job["tasks"][0] |= {"timeout_seconds": 2, "description": "new"}
+    shop.save(job | {"max_concurrent_runs": 9, "queue": {"enabled": False}})
+    url = f"/api/2.0/pipelines/{shop('summary', '-o', 'json').json['resources']['pipelines']['flow']['id']}"
+    spec = workspace.client.get(url)["spec"]
+    spec["libraries"].append({"notebook": {"path": spec["libraries"][0]["notebook"]["path"].replace("/main", "/next")}})
+    workspace.client.request("PUT", url, body=spec | {"configuration": {"a.b": "two", "c": "3"}})
+    said = shop("pull").ok.stdout
+    assert "Left alone" not in said, said
+    bundle = shop.texts()[0]
+    assert (bundle.count("extra"), "development: " in bundle, "[dev" in bundle) == (1, False, False)
+    assert (shop.production(), shop("plan", "--exit-code").status) == (production, 0)

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from support.checkouts import changes_made
-from support.commands import NOTEBOOK, dabwright, write_files
+from support.commands import EXAMPLES, NOTEBOOK, dabwright, write_files
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 HOME = "/Workspace/Users/user@example.com/.bundle/shop"
@@ -153,3 +153,13 @@ def test_a_damaged_or_escaping_archive_is_refused_before_any_request(repository,
     (tmp_path / "bad.zip").write_bytes((tmp_path / "good.zip").read_bytes()[:-40])
     assert "damaged" in deploy(repository, "bad.zip", "prd").stderr
     assert (workspace.requests, (tmp_path / "escaped").exists()) == ([], False)
+
+
+def test_the_policies_of_another_bundle_are_carried(tmp_path):
+    for name in ("platform", "weather"):
+        shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns(".databricks"))
+    assert dabwright(tmp_path / "weather", "build", "--out", "../weather.zip", "-t", "dev").ok
+    with zipfile.ZipFile(tmp_path / "weather.zip") as archive:
+        assert (
+            "platform/databricks.yml" in json.loads(archive.read("dabwright-archive.json"))["targets"]["dev"]["files"]
+        )

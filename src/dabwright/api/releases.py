@@ -12,6 +12,7 @@ from dabwright.api.errors import public, translated_errors
 from dabwright.api.project import AnyPath, Project
 from dabwright.api.selection import Selection
 from dabwright.host.console import Console
+from dabwright.host.files import noting_reads
 from dabwright.model.bundle import Bundle, Unpacked
 from dabwright.model.diagnostics import WARNING, diagnose, failure
 from dabwright.model.wording import listed
@@ -36,7 +37,8 @@ def build(project: Project, out: AnyPath) -> Built:
     environment = project.environment | {"PYTHONDONTWRITEBYTECODE": "1"}
     quiet = project.variant(environment=environment, offline=True, local=False)
     quiet.console = Console()  # Each target is resolved more than once, and its deploy shows the warnings.
-    first = [it.bundle for it in Selection(quiet, all_targets=not project.options.target).each(Project.resolve)]
+    with noting_reads() as read:  # A bundle that is named under `policies:` is read only the first time.
+        first = [it.bundle for it in Selection(quiet, all_targets=not project.options.target).each(Project.resolve)]
     if broken := next((it for it in first if it.lacks_target or not it.target), None):
         broken.raise_if_failed()
     lacking = {bundle.target: _without_value(bundle) for bundle in first}
@@ -58,7 +60,7 @@ def build(project: Project, out: AnyPath) -> Built:
 
     defaults = (name for name, it in first[0].targets.items() if it.read("default") and name in lacking)
     default = next(defaults, first[0].target if len(first) == 1 else "")
-    return build(list(lacking), default, resolve, Path(out), project.console)
+    return build(list(lacking), default, resolve, read, Path(out), project.console)
 
 
 @public

@@ -34,17 +34,13 @@ class Pulled:
     resource: KeyPath
     path: FieldPath
     old: Any
-    value: Any  # As the target must resolve it. None if it was removed.
+    wanted: Any  # As the target must resolve it. None if it was removed.
     ways: list[Callable[[], None]]
     edits_variable: bool = False  # As it was last made, so it may reach other fields.
 
     def make(self, edits: FileEdits) -> None:
         self.edits_variable = False
         self.ways[0]()
-
-    def switch_off(self) -> None:
-        """A read leaves out what is false, and the default may be true."""
-        self.value = False
 
 
 def nodes_along(top: Node, path: FieldPath) -> list[Node]:
@@ -74,17 +70,17 @@ class Placing:
         node = nodes[-1] if len(nodes) > len(it.path) else None
         if node and node.via and is_given(node.definition):
             raise LeftAlone("it comes from a variable that is given from outside the files")
-        if it.value is None:
+        if it.wanted is None:
             if node is None:
                 raise LeftAlone("it was removed, and is written nowhere")
             yield partial(self._remove, node, prune=int(len(it.path) > 1))
             if it.old is not True:
                 return
-            it.switch_off()
-        if node and type(node.value) is list and type(it.value) is list:
+            it.wanted = False  # A read leaves it out, and the default may be true.
+        if node and type(node.value) is list and type(it.wanted) is list:
             yield partial(self._reshape, it, node)
-            if it.old and it.value[: len(it.old)] == it.old:  # A target's list is added to the inherited one.
-                yield lambda: self._override(it, it.value[len(it.old) :])
+            if it.old and it.wanted[: len(it.old)] == it.old:  # A target's list is added to the inherited one.
+                yield lambda: self._override(it, it.wanted[len(it.old) :])
             return
         value, node = _without_prefix(it, node)
         if node and node.definition is not node:
@@ -148,13 +144,13 @@ class Placing:
         items = node.items()
         if len(items) != len(it.old or ()):
             raise LeftAlone("its items are not those that are written")
-        old, new = ([json.dumps(item, sort_keys=True) for item in each or ()] for each in (it.old, it.value))
+        old, new = ([json.dumps(item, sort_keys=True) for item in each or ()] for each in (it.old, it.wanted))
         for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
             if kind == "equal":
                 continue
             for item in items[start:end]:
                 self._remove(item)
-            for value in it.value[first:last]:
+            for value in it.wanted[first:last]:
                 file, path = self._spot(items[end] if end < len(items) else node.definition)
                 editor = self._edits.editor(file)
                 (editor.insert if end < len(items) else editor.append)(path, self._spelt(it, value, file))
@@ -186,9 +182,9 @@ class Placing:
 def _without_prefix(it: Pulled, node: Node | None) -> tuple[Any, Node | None]:
     """The value and the node as they are before the name's prefix is added."""
     if not (node and any(use.text == "presets.name_prefix" for use in node.via)):
-        return it.value, node
+        return it.wanted, node
     own = node.replaced.text() if node.replaced else ""
     prefix = node.text().removesuffix(own)
-    if not (node.text().endswith(own) and str(it.value).startswith(prefix)):
+    if not (node.text().endswith(own) and str(it.wanted).startswith(prefix)):
         raise LeftAlone("the new name lacks the prefix that this target adds to every name")
-    return it.value.removeprefix(prefix), node.replaced
+    return it.wanted.removeprefix(prefix), node.replaced

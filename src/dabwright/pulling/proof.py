@@ -30,7 +30,9 @@ def objections(target: str, trial: Trial, pulled: list[Pulled]) -> dict[Pulled, 
             return dict.fromkeys(_suspects(pulled, path, is_own=False), trial.would_find(found))
     reason = "an edit there would not give this value, since something else sets it"
     after = trial.after.config
-    return {it: reason for it in pulled if is_own and not _holds(field_at(after.read(*it.resource), it.path), it.value)}
+    return {
+        it: reason for it in pulled if is_own and not _holds(field_at(after.read(*it.resource), it.path), it.wanted)
+    }
 
 
 def _changed_values(trial: Trial) -> Iterator[tuple[KeyPath, Any, Any]]:

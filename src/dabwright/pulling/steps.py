@@ -41,7 +41,7 @@ def pull(deployment: Deployment, plan: Plan, bench: Workbench, *, dry_run: bool)
     left += (
         Note(f"{name}: it was edited or deleted in the workspace. Copy it by hand") for name in plan.restored_files
     )
-    pulled.sort(key=lambda it: it.value is None)  # A removal takes its map along only if nothing was added to it.
+    pulled.sort(key=lambda it: it.wanted is None)  # A removal takes its map along only if nothing was added to it.
     kept, edited = _proven(bench, bundle.target, pulled, left)
     found = len(kept) + len(left)
     outcome = f"{len(kept)} of {counted(found, 'change')} in the workspace can be kept in the files."
@@ -109,6 +109,6 @@ def _first_refused(pulled: list[Pulled], kept: list[Pulled], edited: Edited) -> 
 
 def _replacing(removal: Pulled, pulled: list[Pulled]) -> Iterator[Pulled]:
     """A rename is a removal and an addition, and half of it would run a task twice."""
-    if removal.value is None and any(isinstance(step, KeyedItem) for step in removal.path[-2:]):
+    if removal.wanted is None and any(isinstance(step, KeyedItem) for step in removal.path[-2:]):
         place = removal.resource, removal.path[:-1]
         yield from (it for it in pulled if it.old is None and (it.resource, it.path[:-1]) == place)

@@ -56,12 +56,15 @@ class _Taken(NamedTuple):
     synced: list[str]
 
 
-def build(targets: Sequence[str], default: str, resolve: Resolve, out: Path, console: Console) -> Built:
-    """`out` is replaced only by an archive from which each target was seen to resolve."""
+def build(
+    targets: Sequence[str], default: str, resolve: Resolve, read: set[Path], out: Path, console: Console
+) -> Built:
+    """`read` has the files read so far. `out` is replaced only by an archive from which each target resolves."""
     out = Path(os.path.abspath(out))
     out.parent.mkdir(parents=True, exist_ok=True)
-    with noting_reads() as read:
+    with noting_reads() as again:
         bundles = sorted((resolve(name, None) for name in targets), key=_recipe)
+    read = read | again
     groups = [list(group) for _, group in groupby(bundles, _recipe)]
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, out.name)

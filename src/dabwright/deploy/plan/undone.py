@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dabwright.deploy.deployment import Deployment
 from dabwright.deploy.plan.actions import Plan, Step
-from dabwright.deploy.state.drift import Differ, FieldChange, FieldPath, KeyedItem, format_field
+from dabwright.deploy.state.drift import Differ, FieldChange, FieldPath, KeyedItem, format_field, is_unset
 from dabwright.model.diagnostics import ERROR, DabwrightError, Diagnostic, diagnose
 from dabwright.model.plain_data import JsonObject, value_at
 from dabwright.model.wording import abridged
@@ -41,7 +41,9 @@ def undone_by(deployment: Deployment, plan: Plan) -> Iterator[Undone]:
         for change in differ_for(deployment, step, policies).changes(old, old, remote) if edited and old else ():
             # The state may hold only a digest of a serialized field, which the etag watches.
             is_watched = change.path[0] != handler.type.serialized and _touches(change.path, edited)
-            if is_watched and handler.reconsider(change, old, remote).action != "skip":
+            new = field_at(step.wanted.settings.value, change.path)
+            is_agreed = new == change.remote or (is_unset(new) and is_unset(change.remote))
+            if is_watched and not is_agreed and handler.reconsider(change, old, remote).action != "skip":
                 changes.append(change)
         for path, change in {it.path: it for it in (_whole(it, old, remote) for it in changes)}.items():
             yield Undone(step, change, format_field(path, handler.shape), _touches(path, edited))
@@ -58,7 +60,8 @@ def _whole(change: FieldChange, old: JsonObject, remote: JsonObject) -> FieldCha
 def field_at(data: Any, path: FieldPath) -> Any:
     for step in path:
         if isinstance(step, KeyedItem):
-            data = next((it for it in data or () if str(it.get(step.field, "")) == step.value), None)
+            items = data if type(data) is list else ()  # A reference may stand for it, or for an item.
+            data = next((it for it in items if str(value_at(it, (step.field,)) or "") == step.value), None)
         else:
             data = value_at(data, (step,))
     return data
