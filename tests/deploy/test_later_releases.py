@@ -9,6 +9,8 @@ from support.checkouts import STATE, job, pipeline, remote_state
 from support.commands import write_files
 from support.resource_samples import SAMPLES
 
+from dabwright.local.server.routing import Reply
+
 
 def waits_for(shop, key):
     return [it["node"] for it in shop("plan", "-o", "json").ok.json["plan"][f"resources.{key}"].get("depends_on", [])]
@@ -210,3 +212,27 @@ def test_priority_classes_of_the_official_cli_are_known(shop, priority, warns):
     task = {"experiment": "e", "deployments": [], "priority_class": priority}
     shop.resources["jobs"]["etl"]["tasks"] = [{"task_key": "train", "ai_runtime_task": task}]
     assert (priority in shop("validate", "--offline", "--ignore", "preflight").stderr) == warns
+
+
+def test_an_unlocked_immutable_folder_stops_a_deploy_until_force_moves_to_a_new_one(shop, workspace):
+    def folder():
+        return workspace.jobs()[0]["tasks"][0]["notebook_task"]["notebook_path"].removesuffix("/files/main")
+
+    def inspect(request):
+        if request.path.endswith("snapshots:inspect"):
+            return Reply.json({"status": {"dirty": json.loads(request.body)["snapshot_content_path"] == first}})
+        return None
+
+    shop.config["workspace"] = {"sync_mode": "immutable"}
+    assert shop("deploy").ok
+    first, workspace.interceptor = folder(), inspect
+    assert "immutable-folder-changed" in shop("deploy", "--auto-approve").stderr
+    assert folder() == first
+    assert shop("deploy", "--force").ok
+    second = folder()
+    assert (second != first, shop.actions()) == (True, {})
+    write_files(shop.root, {"new.txt": "1"})
+    assert shop("deploy").ok
+    (shop.root / "new.txt").unlink()
+    assert shop("deploy").ok
+    assert folder() == second

@@ -175,6 +175,7 @@ def _require_allowed(
     errors = [
         *guards.protection_errors(deployment, planned),
         *(() if force else guards.edited_dashboards(planned, ERROR)),
+        *(uploads.immutable.refusals() if uploads.immutable and not force else ()),
         *uploads.refusals(),
     ]
     if errors:

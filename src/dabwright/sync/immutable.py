@@ -8,12 +8,13 @@ import json
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from dabwright.client.errors import RequestError
 from dabwright.client.http import Client
 from dabwright.model.bundle import Bundle
+from dabwright.model.diagnostics import ERROR, Diagnostic, diagnose
 from dabwright.model.identity import PRINCIPAL_FIELDS
 from dabwright.model.path_fields import in_moved_folders
 from dabwright.model.plain_data import JsonObject, map_text, only
@@ -22,6 +23,7 @@ from dabwright.sync.wheels import repack
 
 # Stands for the folder until it is known: the workspace chooses where it lies.
 UNKNOWN_FOLDER = "${workspace.snapshot_path}"
+_MOST_COPIES = 20
 
 
 class ImmutableFolder:
@@ -33,22 +35,52 @@ class ImmutableFolder:
         readers = [{"user_name": bundle.user_name}, *filter(None, bundle.config.read("permissions") or ())]
         self._readers = json.dumps([only(it, *PRINCIPAL_FIELDS) | {"permission_level": "CAN_READ"} for it in readers])
         self._archive = self._pack(files, artifacts)
-        self._id = hashlib.sha256(self._archive).hexdigest()
+        digest = hashlib.sha256(self._archive).hexdigest()
+        # A folder that has been unlocked is never used again, so the same content has further names.
+        self._ids = [digest, *(hashlib.sha256(f"{digest} {n}".encode()).hexdigest() for n in range(1, _MOST_COPIES))]
+        self._unlocked: list[str] = []
         self.path = ""
 
     def find(self, deployed: Iterable[JsonObject]) -> None:
         """If a deployed resource runs from a folder of this content, there is nothing to upload."""
-        self.path = next((it for it in folders_in(deployed) if it.endswith(f"/{self._id}")), "")
+        folders = sorted(set(folders_in(deployed)))
+        self._unlocked = list(filter(self._is_unlocked, folders))
+        self.path = next((it for it in folders if it.rpartition("/")[2] in self._ids and it not in self._unlocked), "")
         link_folder(self._bundle, self.path or UNKNOWN_FOLDER)
 
+    def refusals(self) -> Iterator[Diagnostic]:
+        """A deploy would silently undo an emergency fix."""
+        hint = "copy any fix from it into the bundle, and then pass --force to deploy to a new folder."
+        for folder in self._unlocked:
+            summary = f"the immutable folder {folder} has been unlocked, and may have been edited"
+            yield diagnose("immutable-folder-changed", ERROR, summary, hint=hint)
+
     def upload(self, lineage: str) -> None:
-        fields = {"snapshot_id": self._id, "bundle_id": lineage, "access_control_list": self._readers}
+        taken = {it.rpartition("/")[2] for it in self._unlocked}
+        folders = (self._send(id, lineage) for id in self._ids if id not in taken)
+        self.path = next((it for it in folders if not self._is_unlocked(it)), "")
+        if not self.path:
+            raise RequestError("every immutable folder of this content has been unlocked", hint="change any file.")
+        link_folder(self._bundle, self.path)
+
+    def _send(self, id: str, lineage: str) -> str:
+        fields = {"snapshot_id": id, "bundle_id": lineage, "access_control_list": self._readers}
         file = ("snapshot.zip", self._archive, "application/zip")
         answer = self._client.post_form("/api/2.0/repos/snapshots", {**fields, "file": file})
-        self.path = answer.get("snapshot", {}).get("path", "")
-        if not self.path:
+        if not (path := answer.get("snapshot", {}).get("path")):
             raise RequestError("the workspace does not say where it put the immutable folder")
-        link_folder(self._bundle, self.path)
+        return str(path)
+
+    def _is_unlocked(self, folder: str) -> bool:
+        """Whether an admin has broken the glass. The API takes its argument in the body, although it is a GET."""
+        asked = {"snapshot_content_path": folder}
+        try:
+            answer = self._client.request("GET", "/api/2.0/snapshots:inspect", asked, query=asked)
+        except RequestError as error:
+            if error.status in (404, 501) or error.code == "FEATURE_DISABLED":  # Nothing there can be unlocked.
+                return False
+            raise
+        return bool(answer.get("status", {}).get("dirty"))
 
     def _pack(self, files: Iterable[str], artifacts: Mapping[str, Path]) -> bytes:
         content = io.BytesIO()
@@ -76,7 +108,9 @@ def folders_in(settings: Iterable[JsonObject]) -> list[str]:
     found: list[str] = []
 
     def note(_: str, text: str) -> str:
-        found.extend(re.findall(r"""/Workspace/[^\s"',;=]+?/[0-9a-f]{64}(?=/files\b|/artifacts\b)""", text))
+        found.extend(
+            re.findall(r"""/Workspace/[^\s"',;=]+?/[0-9a-f]{64}(?:/snapshot)?(?=/files\b|/artifacts\b)""", text)
+        )
         return text
 
     for it in settings:
