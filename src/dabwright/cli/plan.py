@@ -36,7 +36,9 @@ def add_planning_flags(parser: argparse.ArgumentParser) -> None:
         help="only these resources, such as jobs.etl, and what they depend on",
     )
     parser.add_argument(
-        "--force", action="store_true", help="allow another Git branch, and overwrite edited dashboards"
+        "--force",
+        action="store_true",
+        help="allow another Git branch, edited dashboards or an unlocked immutable folder",
     )
     parser.add_argument("--from", dest="archive", metavar="FILE", help="take the bundle from an archive of `build`")
     add_cluster_flag(parser)

@@ -23,12 +23,12 @@ _KEPT_FIELDS = {
 }
 
 
-class Pulled(NamedTuple):
+class PulledFacts(NamedTuple):
     path: Path
     facts: SavedFacts
 
 
-def pull_facts(bundle: Bundle) -> Pulled:
+def pull_facts(bundle: Bundle) -> PulledFacts:
     """Save the workspace's policies and node types, and the lookups that resolving this bundle asked it for.
 
     The bundle may have errors, as long as it got past its lookups: the facts are what shows them offline.
@@ -47,7 +47,7 @@ def pull_facts(bundle: Bundle) -> Pulled:
     lookups = {kind: dict(names) for kind, names in workspace.answered.items()}
     for policy in objects.get("cluster_policies", ()):
         lookups.setdefault("cluster_policy", {})[policy["name"]] = [policy["policy_id"]]
-    pulled = Pulled(facts_path(bundle), SavedFacts(host, lookups, objects))
+    pulled = PulledFacts(facts_path(bundle), SavedFacts(host, lookups, objects))
     save_facts(pulled.path, pulled.facts)
     return pulled
 

@@ -36,7 +36,7 @@ class Line(NamedTuple):
     removed: bool = False
 
 
-class Use(NamedTuple):
+class UseOfSubject(NamedTuple):
     path: KeyPath
     status: str  # Such as "used", "set", "filled", "met", "waived" or "broken".
     remark: str = ""
@@ -49,7 +49,7 @@ class Explanation(NamedTuple):
     node: Node | None = None  # None for what is not set.
     settings: Sequence[Setting] = ()
     lines: Sequence[Line] = ()
-    uses: Sequence[Use] | None = None
+    uses: Sequence[UseOfSubject] | None = None
 
 
 def explain(bundle: Bundle, subject: str) -> Explanation:
@@ -128,7 +128,7 @@ def _matches(config: Node, pattern: KeyPath) -> Explanation:
         if found := select(config, (*pattern[:end], last)):
             if len(found) == 1:
                 return _value(config, found[0][0])
-            uses = [Use(path, "set", origin_of(node).label) for path, node in found]
+            uses = [UseOfSubject(path, "set", origin_of(node).label) for path, node in found]
             return Explanation("pattern", format_path(pattern).removeprefix("resources."), config, uses=uses)
     hint = "name one resource to see what it has."
     raise failure("unknown-subject", f"nothing matches {format_path(pattern)}", hint=hint)
@@ -175,15 +175,15 @@ def _lines(config: Node, path: KeyPath) -> Iterator[Line]:
     return below(config, (), None, 0)
 
 
-def _uses_of_variable(config: Node, name: str) -> Iterator[Use]:
-    def below(node: Node, path: KeyPath) -> Iterator[Use]:
+def _uses_of_variable(config: Node, name: str) -> Iterator[UseOfSubject]:
+    def below(node: Node, path: KeyPath) -> Iterator[UseOfSubject]:
         references = list(references_behind(node)) if node.via else []
         if "${" in node.text():  # A lookup that has no answer here.
             references += (match[0] for match in REFERENCE.finditer(node.value))
         if any(variable_in(reference) == name for reference in references):
             first = variable_in(references[0])
             is_direct = any(variable_in(text) == name for text in [it.text for it in node.via] or references)
-            yield Use(path, "used", f"through var.{first}" if first and not is_direct else "")
+            yield UseOfSubject(path, "used", f"through var.{first}" if first and not is_direct else "")
             return
         for step, child in node.children():
             if not (path[:1] == ("variables",) and len(path) == 2 and step == "default"):
@@ -198,17 +198,17 @@ def _standard(bundle: Bundle, config: Node, name: str) -> Explanation:
         hint = did_you_mean(name, standards) or "standards are defined in dabwright.yml."
         raise failure("unknown-subject", f'there is no standard "{name}"', hint=hint)
     touches = [touch for outcome in bundle.standards if outcome.name == name for touch in outcome.touches()]
-    uses = [Use(touch.path, touch.status, str(touch.waiver or "")) for touch in touches]
+    uses = [UseOfSubject(touch.path, touch.status, str(touch.waiver or "")) for touch in touches]
     return Explanation("standard", name, config, standards[name], lines=list(_lines(standards[name], ())), uses=uses)
 
 
 def _layer(config: Node, name: str) -> Explanation | None:
     """What a mutator, a resource loader or a policy set. A function may be named without its module."""
-    kind, uses = "", dict[KeyPath, Use]()
+    kind, uses = "", dict[KeyPath, UseOfSubject]()
     for path, node in config.walk():
         for at, each in ((path, node), *(((*path, key), gone) for key, gone in (node.removed or {}).items())):
             layer = each.set_by
             is_named = layer.kind in _NAMED_LAYERS and name in (layer.name, layer.name.rpartition(":")[2], f"{layer}")
             if is_named and not any(at[:length] in uses for length in range(len(at))):
-                kind, uses[at] = layer.kind, Use(at, "set" if each is node else "removed")
+                kind, uses[at] = layer.kind, UseOfSubject(at, "set" if each is node else "removed")
     return Explanation(kind, name, config, uses=list(uses.values())) if uses else None

@@ -14,7 +14,7 @@ from dabwright.model.references import variable_in
 from dabwright.model.tree import Node
 from dabwright.model.wording import counted, excerpt
 from dabwright.reports.diagnostic_text import display_path, printable, short_location
-from dabwright.reports.explain import Explanation, Line, Use, named_path
+from dabwright.reports.explain import Explanation, Line, UseOfSubject, named_path
 from dabwright.reports.layout import wrapped
 from dabwright.reports.provenance import WRITTEN_KINDS, Origin, Setting
 from dabwright.sources.yaml_writer import dump_yaml
@@ -144,8 +144,8 @@ class ExplanationText:
                 return f"{text}\n{below}{self._paint(f'# ^ {comment}', style)}"
         return text.ljust(column) + self._paint(f"# {comment}", style)
 
-    def _uses(self, config: Node, uses: Sequence[Use]) -> list[list[str]]:
-        groups: dict[tuple[str, str], list[Use]] = {}
+    def _uses(self, config: Node, uses: Sequence[UseOfSubject]) -> list[list[str]]:
+        groups: dict[tuple[str, str], list[UseOfSubject]] = {}
         for use in sorted(uses, key=lambda use: list(_HEADINGS).index(use.status)):
             groups.setdefault((use.status, use.remark), []).append(use)
         blocks = []
@@ -155,7 +155,7 @@ class ExplanationText:
             blocks.append([self._paint(title, style), *(self._use(config, use) for use in same)])
         return blocks
 
-    def _use(self, config: Node, use: Use) -> str:
+    def _use(self, config: Node, use: UseOfSubject) -> str:
         name, node = printable(named_path(config, use.path)), config.get(*use.path)
         if node is None or type(node.value) is dict:
             return f"  {name}"

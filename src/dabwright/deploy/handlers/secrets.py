@@ -42,7 +42,7 @@ class Withheld(str):
 
 
 @handles("secrets")
-class Secrets(Handler):
+class CatalogSecrets(Handler):
     """The value is compared with the workspace's own, so that no state or plan needs even a digest of it."""
 
     @cached_property

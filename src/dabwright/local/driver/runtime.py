@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dabwright.local.pipelines.dialect import Dialect
+    from dabwright.local.pipelines.dialect import PipelineDialect
     from dabwright.local.spark.warehouse import Warehouse
 
 
@@ -20,11 +20,11 @@ class Runtime(TaskState):
         super().__init__(channel)
         self.dbutils = DBUtils(self)
         self.spark = LazySession(self)
-        self._dialect: Dialect | None = None
+        self._dialect: PipelineDialect | None = None
         self._starting = _thread.allocate_lock()
 
     @property
-    def dialect(self) -> "Dialect":
+    def dialect(self) -> "PipelineDialect":
         """Spark starts here, on first use."""
         with self._starting:
             if self._dialect is None:

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dabwright.local.jvm.server_files import USER, Address, ServerFiles, is_held
+from dabwright.local.jvm.server_files import USER, ServerAddress, ServerFiles, is_held
 
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 10
@@ -53,7 +53,7 @@ class Keeper:
     def _announce(self, token: str, fingerprint: str) -> None:
         for line in self._server.stdout or ():
             if line.startswith(b"port "):
-                self._files.publish(Address(int(line.split()[1]), token, fingerprint))
+                self._files.publish(ServerAddress(int(line.split()[1]), token, fingerprint))
                 return
             sys.stderr.buffer.write(line)  # Java prints here why it cannot start.
             sys.stderr.flush()

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from dabwright.local.jvm import delta_jars
 from dabwright.local.jvm.java_runtime import NO_WINDOW, CannotStart, JavaRuntime
-from dabwright.local.jvm.server_files import USER, Address, ServerFiles, is_held
+from dabwright.local.jvm.server_files import USER, ServerAddress, ServerFiles, is_held
 from dabwright.local.jvm.settings import java_options
 
 _POLL_SECONDS = 0.05
@@ -73,7 +73,7 @@ def _turn(files: ServerFiles, check: Callable[[], None]) -> Iterator[None]:
         lock.release()
 
 
-def _running(files: ServerFiles, note: Callable[[str], None], check: Callable[[], None]) -> Address:
+def _running(files: ServerFiles, note: Callable[[str], None], check: Callable[[], None]) -> ServerAddress:
     java = JavaRuntime()
     java.compile()
     jars = delta_jars.class_path(java, note)
@@ -93,7 +93,7 @@ def _running(files: ServerFiles, note: Callable[[str], None], check: Callable[[]
     return _start(files, {**orders, "workspace": str(files.workspace)}, check)
 
 
-def _answers(address: Address) -> bool:
+def _answers(address: ServerAddress) -> bool:
     """The keeper may not have noticed a crash yet."""
     with suppress(OSError), socket.create_connection(("127.0.0.1", address.port), 10):
         return True
@@ -107,7 +107,7 @@ def _idle_seconds() -> int:
     return int(seconds)
 
 
-def _start(files: ServerFiles, orders: dict[str, object], check: Callable[[], None]) -> Address:
+def _start(files: ServerFiles, orders: dict[str, object], check: Callable[[], None]) -> ServerAddress:
     for stale in (files.stop_request, files.address_file):
         stale.unlink(missing_ok=True)
     # It serves every later task, so it gets none of the variables of the shell that happens to start it.

@@ -14,7 +14,7 @@ USER = "dabwright"  # Whom the server knows every session by.
 _VERSION = 1
 
 
-class Address(NamedTuple):
+class ServerAddress(NamedTuple):
     port: int
     token: str
     fingerprint: str  # Of all that the server was started with.
@@ -32,16 +32,16 @@ class ServerFiles:
         self.log = self.folder / "server.log"
         self.address_file = self.folder / "server.json"
 
-    def address(self) -> Address | None:
+    def address(self) -> ServerAddress | None:
         """None unless a server is running, and ready."""
         try:
             stored = json.loads(self.address_file.read_bytes())
-            address = Address(**stored) if stored.pop("version") == _VERSION else None
+            address = ServerAddress(**stored) if stored.pop("version") == _VERSION else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
         return address if is_held(self.alive) else None
 
-    def publish(self, address: Address) -> None:
+    def publish(self, address: ServerAddress) -> None:
         write_atomically(self.address_file, json.dumps({"version": _VERSION, **address._asdict()}).encode(), 0o600)
 
     def in_use(self) -> bool:

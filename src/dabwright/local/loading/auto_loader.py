@@ -10,7 +10,7 @@ from typing import Any
 from pyspark.sql import types as T
 
 from dabwright.host.files import write_atomically
-from dabwright.local.loading.files import FileSet
+from dabwright.local.loading.files import SourceFiles
 from dabwright.local.loading.options import FIXED_SCHEMAS, LoadOptions, sort_options
 from dabwright.local.loading.schemas import combined, field_names, parse_schema
 from dabwright.local.spark.warehouse import Warehouse
@@ -45,12 +45,12 @@ class Loaders:
         whole, partitions = self._first_schema(files)
         return files.read(files.hinted(whole), partitions, options.rescued_column(has_schema=False))
 
-    def _files(self, path: str, options: LoadOptions, schema: str) -> FileSet:
+    def _files(self, path: str, options: LoadOptions, schema: str) -> SourceFiles:
         if schema and "schemahints" in options.loader:
             raise ValueError("schemaHints are for a schema that is inferred: give the hints or the schema")
         by_position = bool(schema) and not options.rescued_column(has_schema=True)
         defaults = {"header": str(not schema), "enforceSchema": str(by_position)}
-        return FileSet(self._warehouse, path, options.with_defaults(**defaults))
+        return SourceFiles(self._warehouse, path, options.with_defaults(**defaults))
 
     def _stream(self, path: str, options: LoadOptions, schema: str) -> Any:
         if path.removeprefix("file:").startswith("/Workspace/"):
@@ -62,7 +62,7 @@ class Loaders:
         whole, partitions = self._first_schema(files) if fixed else self._evolved_schema(files)
         return files.read(whole, partitions, options.rescued_column(has_schema=False), streaming=True)
 
-    def _with_schema(self, files: FileSet, text: str, *, streaming: bool) -> Any:
+    def _with_schema(self, files: SourceFiles, text: str, *, streaming: bool) -> Any:
         schema = parse_schema(self._warehouse.session, text)
         if files.options.evolution(has_schema=True) == "failOnNewColumns" and streaming:
             _refuse_new_columns(schema, combined(schema, files.infer(files.uris), widen=False), retry=False)
@@ -71,13 +71,13 @@ class Loaders:
         partitions = [name for name in folders.names if name in schema.names]
         return files.read(schema, partitions, files.options.rescued_column(has_schema=True), streaming=streaming)
 
-    def _first_schema(self, files: FileSet) -> tuple[T.StructType, list[str]]:
+    def _first_schema(self, files: SourceFiles) -> tuple[T.StructType, list[str]]:
         schema, folders = files.infer(files.uris), files.partitions()
         if not schema.names and "schemahints" not in files.options.loader:
             raise ValueError(f"[CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE] {files.path} has no data to infer a schema from")
         return combined(schema, folders, widen=False), folders.names
 
-    def _evolved_schema(self, files: FileSet) -> tuple[T.StructType, list[str]]:
+    def _evolved_schema(self, files: SourceFiles) -> tuple[T.StructType, list[str]]:
         """Types stay as they were first inferred. Only files that are new can add columns."""
         store, mode = self._schema_file(files), files.options.evolution(has_schema=False)
         if not store.exists():
@@ -102,7 +102,7 @@ class Loaders:
             _refuse_new_columns(before, after, retry=True)
         return after, partitions
 
-    def _schema_file(self, files: FileSet) -> Path:
+    def _schema_file(self, files: SourceFiles) -> Path:
         if self.managed:
             from hashlib import sha256
 
@@ -112,7 +112,7 @@ class Loaders:
         return Path(os.path.join(self._warehouse.runtime.paths.of_uri(location), "_schemas", "schema.json"))
 
     @staticmethod
-    def _save(store: Path, schema: T.StructType, partitions: list[str], files: FileSet) -> None:
+    def _save(store: Path, schema: T.StructType, partitions: list[str], files: SourceFiles) -> None:
         fields = {"schema": schema.jsonValue(), "partitions": partitions, "files": list(map(files.shown, files.uris))}
         store.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(store, _SCHEMA_FILE.encode(fields))

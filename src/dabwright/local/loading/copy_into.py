@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 
 from dabwright.host.files import write_atomically
 from dabwright.local.folder import FLOWS
-from dabwright.local.loading.files import FileSet
+from dabwright.local.loading.files import SourceFiles
 from dabwright.local.loading.options import sort_options
 from dabwright.local.loading.schemas import combined
 from dabwright.local.loading.sql_reader import SqlReader, constant, items, pairs
@@ -45,7 +45,7 @@ def copy_into(text: str, warehouse: Warehouse) -> Any:
     copy, session = _parse(SqlReader(text), warehouse), warehouse.session
     options = sort_options({**copy.format_options, "format": copy.format}, "COPY INTO", warehouse.runtime.note)
     options = options.with_defaults(inferColumnTypes=str(options.is_on("inferSchema") or options.format != "csv"))
-    files = FileSet(warehouse, f"{copy.path.rstrip('/')}/{copy.pattern}" if copy.pattern else copy.path, options)
+    files = SourceFiles(warehouse, f"{copy.path.rstrip('/')}/{copy.pattern}" if copy.pattern else copy.path, options)
     table_id = session.sql(f"DESCRIBE DETAIL {copy.table}").first()["id"]
     record = Path(warehouse.runtime.assignment["storage"], FLOWS, "copied", f"{table_id}.json")
     record.parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +81,7 @@ def _loaded(session: Any, table: str, record: Path) -> tuple[int, set[str]]:
     return version, loaded
 
 
-def _chosen(files: FileSet, copy: _Copy) -> list[str]:
+def _chosen(files: SourceFiles, copy: _Copy) -> list[str]:
     try:
         uris = files.uris
     except AnalysisException as error:
@@ -97,7 +97,7 @@ def _chosen(files: FileSet, copy: _Copy) -> list[str]:
     return [by_name[name] for name in dict.fromkeys(wanted)]
 
 
-def _read(files: FileSet, uris: list[str], copy: _Copy) -> Any:
+def _read(files: SourceFiles, uris: list[str], copy: _Copy) -> Any:
     folders = files.partitions()
     schema = files.hinted(combined(files.infer(uris), folders, widen=False))
     frame = files.read(schema, folders.names, files.options.loader.get("rescueddatacolumn", ""))

@@ -30,7 +30,7 @@ _COMPRESSED = (".gz", ".bz2", ".deflate", ".zst", ".lz4", ".snappy")
 _STREAM_DEFAULTS = {"maxfileage": "36500d", "maxfilespertrigger": "1000"}
 
 
-class FileSet:
+class SourceFiles:
     def __init__(self, warehouse: Warehouse, path: str, options: LoadOptions) -> None:
         self._warehouse = warehouse
         self._session = warehouse.session

@@ -16,7 +16,7 @@ from pyspark.sql import types as T
 
 from dabwright.local.loading.schemas import combined
 from dabwright.local.pipelines import changes
-from dabwright.local.pipelines.dialect import Dialect
+from dabwright.local.pipelines.dialect import PipelineDialect
 from dabwright.local.pipelines.expectations import QualityCounts, as_column
 from dabwright.local.pipelines.graph import (
     MATERIALIZED_VIEW,
@@ -60,7 +60,7 @@ class _Reading:
 
 
 class Analysis:
-    def __init__(self, graph: Graph, dialect: Dialect, owner: TableOwner) -> None:
+    def __init__(self, graph: Graph, dialect: PipelineDialect, owner: TableOwner) -> None:
         self._graph = graph
         self._dialect = dialect
         self._session = dialect.warehouse.session

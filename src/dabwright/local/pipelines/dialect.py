@@ -26,8 +26,8 @@ DatasetReader = Callable[[str, bool, Mapping[str, Any]], Any]
 _OUR_WORDS = re.compile(r"(?i)\b(stream|read_files|cloud_files|copy|materialized|streaming|refresh)\b")
 
 
-class Dialect:
-    def __init__(self, warehouse: Warehouse, standalone: Callable[[str, Dialect], bool]) -> None:
+class PipelineDialect:
+    def __init__(self, warehouse: Warehouse, standalone: Callable[[str, PipelineDialect], bool]) -> None:
         """`standalone` runs a statement about a streaming table or a materialized view, and says if it was one."""
         self.warehouse = warehouse
         self.loaders = Loaders(warehouse)

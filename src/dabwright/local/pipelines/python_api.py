@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dabwright.local.loading.sql_reader import items
-from dabwright.local.pipelines.dialect import Dialect
+from dabwright.local.pipelines.dialect import PipelineDialect
 from dabwright.local.pipelines.graph import (
     MATERIALIZED_VIEW,
     STREAMING_TABLE,
@@ -26,7 +26,7 @@ from dabwright.local.pipelines.graph import (
 from dabwright.local.spark.sql_text import parse_name
 from dabwright.local.task.channel import Unsupported
 
-Query = Callable[[], Any]
+FlowQuery = Callable[[], Any]
 
 _OURS = os.path.dirname(os.path.dirname(__file__))
 _ACTIONS: Mapping[str, Any] = {"": "warn", "_or_drop": "drop", "_or_fail": "fail"}
@@ -45,7 +45,7 @@ _LAYOUT = ("cluster_by", "cluster_by_auto", "refresh_policy")  # They decide spe
 
 
 class PipelineFunctions:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: PipelineDialect) -> None:
         self._dialect = dialect
         self._session = dialect.warehouse.session
 
@@ -57,13 +57,13 @@ class PipelineFunctions:
             contents[f"expect_all{suffix}"] = lambda expectations, action=action: _expecting(expectations, action)
         return {**contents, "__getattr__": _absent}
 
-    def table(self, query_function: Query | None = None, **settings: Any) -> Any:
+    def table(self, query_function: FlowQuery | None = None, **settings: Any) -> Any:
         return self._declaring(TABLE, query_function, settings)
 
-    def materialized_view(self, query_function: Query | None = None, **settings: Any) -> Any:
+    def materialized_view(self, query_function: FlowQuery | None = None, **settings: Any) -> Any:
         return self._declaring(MATERIALIZED_VIEW, query_function, settings)
 
-    def temporary_view(self, query_function: Query | None = None, **settings: Any) -> Any:
+    def temporary_view(self, query_function: FlowQuery | None = None, **settings: Any) -> Any:
         return self._declaring(VIEW, query_function, settings)
 
     def create_streaming_table(self, name: str, comment: str | None = None, **settings: Any) -> None:
@@ -83,11 +83,11 @@ class PipelineFunctions:
         spark_conf: Mapping[str, Any] | None = None,
         comment: str | None = None,
         **others: Any,
-    ) -> Callable[[Query], Query]:
+    ) -> Callable[[FlowQuery], FlowQuery]:
         _refuse("append_flow", others)
         place = _caller()
 
-        def declare(query: Query) -> Query:
+        def declare(query: FlowQuery) -> FlowQuery:
             if hasattr(query, "expectations"):
                 raise PipelineError("expectations belong on the target table, and not on an append flow")
             self._flow(name or query.__name__, target, query, place, conf=_as_text(spark_conf), once=once)
@@ -169,10 +169,10 @@ class PipelineFunctions:
             raise PipelineError("this declares part of a pipeline, and runs only in one: use a pipeline_task")
         return self._dialect.graph
 
-    def _declaring(self, kind: str, query: Query | None, settings: dict[str, Any]) -> Any:
+    def _declaring(self, kind: str, query: FlowQuery | None, settings: dict[str, Any]) -> Any:
         place = _caller()
 
-        def declare(function: Query) -> Query:
+        def declare(function: FlowQuery) -> FlowQuery:
             given = dict(settings)
             name, conf = given.pop("name", None) or function.__name__, given.pop("spark_conf", None)
             dataset = self._dataset(name, kind, place, **given)
@@ -208,16 +208,16 @@ class PipelineFunctions:
             )
         )
 
-    def _flow(self, name: str, target: str, query: Query, place: SourceLine, **settings: Any) -> None:
+    def _flow(self, name: str, target: str, query: FlowQuery, place: SourceLine, **settings: Any) -> None:
         graph = self._graph
         graph.add_flow(Flow(name, graph.full_name(target), query, place, graph.lookup_schema, **settings))
 
 
-def _expecting(conditions: Mapping[str, Any], action: Any) -> Callable[[Query], Query]:
+def _expecting(conditions: Mapping[str, Any], action: Any) -> Callable[[FlowQuery], FlowQuery]:
     """It can stand above or below the decorator that declares the dataset."""
     rules = [Expectation(name, condition, action) for name, condition in conditions.items()]
 
-    def decorate(function: Query) -> Query:
+    def decorate(function: FlowQuery) -> FlowQuery:
         if dataset := getattr(function, "dataset", None):
             dataset.expectations[:0] = rules
             return function
@@ -226,7 +226,7 @@ def _expecting(conditions: Mapping[str, Any], action: Any) -> Callable[[Query], 
     return decorate
 
 
-def _copy_of(function: Query, **attributes: Any) -> Query:
+def _copy_of(function: FlowQuery, **attributes: Any) -> FlowQuery:
     """One function may serve several datasets, so it is never marked itself."""
     copy = functools.wraps(function)(lambda *arguments, **named: function(*arguments, **named))
     vars(copy).update(attributes)

@@ -7,7 +7,7 @@ import json
 from pyspark.errors import AnalysisException
 
 from dabwright.local.loading.sql_reader import SqlReader
-from dabwright.local.pipelines.dialect import Dialect
+from dabwright.local.pipelines.dialect import PipelineDialect
 from dabwright.local.pipelines.graph import VIEW, Graph, PipelineError, SourceLine
 from dabwright.local.pipelines.sql_grammar import KINDS, SqlDeclarations
 from dabwright.local.pipelines.tables import OWNER, STANDALONE, TableOwner, properties_of
@@ -20,11 +20,11 @@ _DEFINITION = "pipelines.definition"
 _TABLES = tuple(words for words, kind in KINDS.items() if kind != VIEW)
 
 
-def extend(warehouse: Warehouse) -> Dialect:
-    return Dialect(warehouse, _run_statement)
+def extend(warehouse: Warehouse) -> PipelineDialect:
+    return PipelineDialect(warehouse, _run_statement)
 
 
-def _run_statement(text: str, dialect: Dialect) -> bool:
+def _run_statement(text: str, dialect: PipelineDialect) -> bool:
     reader, warehouse = SqlReader(text), dialect.warehouse
     if reader.take("DROP MATERIALIZED VIEW", "DROP STREAMING TABLE"):
         warehouse.session.sql(f"DROP TABLE {reader.until()}")
@@ -53,7 +53,7 @@ def _run_statement(text: str, dialect: Dialect) -> bool:
     return True
 
 
-def _refresh(statement: str, schema: Name, dialect: Dialect, *, full: bool) -> None:
+def _refresh(statement: str, schema: Name, dialect: PipelineDialect, *, full: bool) -> None:
     graph = Graph(schema)
     dataset = SqlDeclarations(graph, dialect.warehouse).read(statement, SourceLine("", 0))
     assert dataset

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 
 from dabwright.local.pipelines import changes
 from dabwright.local.pipelines.analysis import Analysis, FlowFailed, blaming, version_of
-from dabwright.local.pipelines.dialect import Dialect
+from dabwright.local.pipelines.dialect import PipelineDialect
 from dabwright.local.pipelines.expectations import QualityCounts, observed
 from dabwright.local.pipelines.graph import MATERIALIZED_VIEW, VIEW, Dataset, Flow, Graph, PipelineError
 from dabwright.local.pipelines.tables import ManagedTable, TableOwner
@@ -29,7 +29,7 @@ _WRITTEN = "written"
 
 
 class Update:
-    def __init__(self, graph: Graph, dialect: Dialect, owner: TableOwner, report: ProgressListener) -> None:
+    def __init__(self, graph: Graph, dialect: PipelineDialect, owner: TableOwner, report: ProgressListener) -> None:
         self._graph = graph
         self._session = dialect.warehouse.session
         self._analysis = Analysis(graph, dialect, owner)

@@ -20,7 +20,7 @@ from dabwright.local.spark.sql_text import (
 from dabwright.local.spark.warehouse import Warehouse
 from dabwright.local.task.channel import Unsupported
 
-Edit = tuple[int, int, str]
+Splice = tuple[int, int, str]
 
 _FILE_FORMATS = ("delta", "parquet", "csv", "json", "text", "avro", "orc", "xml", "binaryfile")
 _COLUMN_NAMES = {"CURRENT_DATABASE": "current_schema"}
@@ -33,7 +33,7 @@ def file_of(token: Token) -> tuple[str, str] | None:
     return (kind, unquote(path)) if unquote(kind).lower() in _FILE_FORMATS and re.fullmatch("`.*/.*`", path) else None
 
 
-def translations(warehouse: Warehouse, tokens: list[Token]) -> dict[int, Edit]:
+def translations(warehouse: Warehouse, tokens: list[Token]) -> dict[int, Splice]:
     """By where each starts."""
     edits = (*_calls(warehouse, tokens), *_paths(warehouse, tokens), *_tables(warehouse, tokens))
     return {edit[0]: edit for edit in edits}
@@ -61,7 +61,7 @@ def path_option(tokens: list[Token]) -> Token | None:
     return None
 
 
-def _tables(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
+def _tables(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Splice]:
     tables = {token.start: token for token in table_tokens(tokens)}
     for token in tables.values():
         if file := file_of(token):
@@ -80,7 +80,7 @@ def _tables(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
                 yield token.start, token.end, ".".join([warehouse.table_name(prefixes[parts[:length]]), *columns])
 
 
-def _paths(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
+def _paths(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Splice]:
     if tokens and tokens[0].word in ("CREATE", "REPLACE", "ALTER", "INSERT", "VACUUM", "OPTIMIZE", "DESCRIBE", "DESC"):
         before_path = ("LOCATION", "DIRECTORY", "VACUUM", "OPTIMIZE", "HISTORY", "DETAIL")
         paths = [path for word, path in pairwise(tokens) if word.word in before_path and path.kind == "string"]
@@ -89,7 +89,7 @@ def _paths(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
                 yield path.start, path.end, literal(warehouse.path(unquote(path.text)))
 
 
-def _calls(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Edit]:
+def _calls(warehouse: Warehouse, tokens: list[Token]) -> Iterator[Splice]:
     values = session_values(warehouse)
     for token, following in pairwise([*tokens, *tokens[-1:]]):
         if token.text == ":" and following.kind == "name" and re.search(r"[.\[]", "".join(parse_name(following.text))):

@@ -29,7 +29,7 @@ class DBUtils(Utility):
     def __init__(self, task: TaskState) -> None:
         super().__init__(task)
         self.widgets = Widgets(task)
-        self.secrets = Secrets(task)
+        self.secrets = SecretUtils(task)
         self.notebook = Notebook(task, self.widgets)
         self.library = Library(task)
         self.jobs = self
@@ -82,7 +82,7 @@ class Widgets(Utility):
         self._defaults.clear()
 
 
-class Secrets(Utility):
+class SecretUtils(Utility):
     def get(self, scope: str, key: str) -> str:
         return self.getBytes(scope, key).decode()
 
