@@ -297,7 +297,8 @@ def test_sql_files_and_notebooks_take_parameters_and_name_the_failing_line(jobs)
     assert run.lines("echo") == ['{"said":"it\'s; \\\\","kept":":text","n":1}']
     assert "|hello|" in run.lines("book")
     place = {"file": f"{FOLDER}/book.sql", "line": 6, "cell": "Totals", "code": "SELECT * FROM absent"}
-    assert run.output("book")["dabwright"] == place
+    hint = "if only a real workspace has it, give it data under `seeds` in dabwright.yml."
+    assert run.output("book")["dabwright"] == {**place, "hint": hint}
 
 
 def test_iterations_append_to_one_new_table_side_by_side(jobs):
