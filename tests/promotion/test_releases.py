@@ -105,10 +105,12 @@ def test_a_rollback_asks_before_it_deletes_and_the_history_tells_of_it(repositor
     assert 'no target "acc"' in deploy(repository, "new.zip", "acc").stderr
     refused = deploy(repository, "old.zip", "prd")
     assert (refused.status, "delete jobs.extra" in refused.stderr, len(workspace.jobs())) == (1, True, 2)
+    assert deploy(repository, "old.zip", "prd", "--select", "jobs.etl").ok
+    assert (deploy(repository, "old.zip", "prd").status, len(workspace.jobs())) == (1, 2)
     assert deploy(repository, "old.zip", "prd", "--auto-approve").ok
     deploys = ask("deployment", "history", "-o", "json").json["deploys"]
     assert [(it["archive"], it["commit"], it["user"]) for it in deploys] == [
-        (it, COMMIT, workspace.user) for it in (old, new)
+        (it, COMMIT, workspace.user) for it in (old, old, new)
     ]
     assert deploys[0]["resources"]["delete"] == ["jobs.extra"]
     assert f"archive {old}, commit {COMMIT[:12]} on main" in ask("summary").stdout

@@ -131,7 +131,11 @@ class Recorder:
         if not (archive := self._deployment.bundle.unpacked):
             return False
         history = self._read()
-        return not history or history[0].serial != self._plan.serial or archive.built_ns < history[0].made_ns
+        if not history or history[0].serial != self._plan.serial:
+            return True
+        # What a deploy with --select did not take is still that of the deploys before it.
+        whole = next((index for index, it in enumerate(history) if not it.is_partial), len(history))
+        return any(archive.built_ns < it.made_ns for it in history[: whole + 1])
 
     def record(self) -> None:
         deployment, archive = self._deployment, self._deployment.bundle.unpacked
