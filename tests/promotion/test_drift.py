@@ -224,6 +224,7 @@ def test_a_rename_and_the_arguments_and_libraries_of_a_task_stay_whole(tmp_path,
     assert (sorted(tasks), "email_notifications" in written) == (["after", "first", "twin"], False)
     assert tasks["after"]["spark_jar_task"]["parameters"] == ["--new", "1", "--team", "${var.team}"]
     assert tasks["twin"]["libraries"] == [{"jar": "../lib/*.jar"}]
+    assert shop("plan", "--exit-code").ok
     assert shop("deploy", "--fail-on-drift").ok
 
 

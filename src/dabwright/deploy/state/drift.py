@@ -176,6 +176,8 @@ class Differ:
             )
             if meaning.recreate or not (is_added or is_removed):
                 return "skip", "empty"
+        if new is None and remote == {} and not is_unproven:  # How a read shows a block that is gone there too.
+            return "skip", "remote_already_set"
         if meaning.ignore_local if is_edited else meaning.ignore_remote:
             return "skip", "ignored"
         if place.pattern in self._id_fields:
