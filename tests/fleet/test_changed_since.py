@@ -64,6 +64,24 @@ def test_a_deploy_of_other_values_at_the_same_commit_counts_for_nothing(repo, mo
     assert taken(repo) == {"solo"}
 
 
+def test_a_library_that_may_be_of_another_build_takes_its_bundle(repo):
+    solo = repo["solo"]
+    solo.config["variables"] |= {"flavour": {"default": "plain"}, "label": {"default": "the-${var.flavour}"}}
+    build = "mkdir -p dist; (echo ${var.label}; cat ../lib/a.py) > dist/a.jar"
+    solo.config["artifacts"] = {"jar": {"build": build, "files": [{"source": "dist/a.jar"}]}}
+    solo.resources["jobs"]["main"]["tasks"][0] |= {"existing_cluster_id": "1", "libraries": [{"jar": "dist/a.jar"}]}
+    solo.resources["pipelines"] = {"flow": pipeline("flow")}
+    write_files(repo.root, {".gitignore": "dist", "lib/a.py": "1"})
+    repo.commit()
+    assert repo("deploy").ok
+    assert taken(repo) == set()
+    assert taken(repo, "HEAD", "plan", "-C", str(solo.root), "--var", "flavour=debug")
+    write_files(repo.root, {"lib/a.py": "2"})
+    repo.commit()
+    assert solo("deploy", "--select", "pipelines.flow").ok
+    assert taken(repo) == {"solo"}
+
+
 def test_a_deleted_bundle_is_named_and_left_alone(deployed, workspace):
     shutil.rmtree(deployed.pop("solo").root)
     (deployed.root / "dabwright.yml").unlink()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dabwright.deploy.deployment import Deployment
+from dabwright.deploy.history import History, read_history
 from dabwright.deploy.plan.wanted import read_wanted
 from dabwright.deploy.read_ahead import reading_ahead
 from dabwright.deploy.state.drift import is_unset
@@ -19,6 +20,8 @@ from dabwright.host.files import relative_path
 from dabwright.model.bundle import Bundle
 from dabwright.model.graph import reachable
 from dabwright.model.plain_data import without
+from dabwright.model.tree import Node
+from dabwright.resolve.variables import is_given
 from dabwright.sync.libraries import library_patterns
 from dabwright.sync.local_files import read_local_files
 from dabwright.sync.records import Records
@@ -56,12 +59,20 @@ def last_deploy(deployment: Deployment) -> tuple[str, str]:
     with reading_ahead(deployment, resources=False):
         store, records = deployment.store, Records(bundle, deployment.client)
         is_at_rest = deployment.is_at_rest
+        has_libraries = bundle.config.entries("artifacts") or library_patterns(bundle)
+        history = read_history(bundle, deployment.client) if has_libraries else History()
     with suppress(ValueError, LookupError, TypeError):
         commit = str(json.loads(store.metadata or b"")["config"]["bundle"]["git"]["commit"])
     if not (store.metadata and is_at_rest):
         return commit, "it has no finished deploy"
     if not commit:
         return commit, "its last deploy names no commit"
+    # Nothing below tells one build of a library from another.
+    if history and history[0].is_partial:
+        return commit, "its last deploy took only some of its resources"
+    recipes = (bundle.config.get("artifacts"), bundle.config.get("experimental", "scripts"))
+    if any(_rests_on_given(node) for recipe in recipes if recipe for _, node in recipe.walk()):
+        return commit, "its build or a hook uses a variable that is given from outside the files"
     built = [Path(it.value).parent for _, it in bundle.config.select(("artifacts", "*", "files", "*", "source"))]
     local = {path: file.digest for path, file in read_local_files(bundle).items()}
     for path in sorted({*local, *records.hashes.files}) if records.in_step else ():
@@ -77,6 +88,10 @@ def last_deploy(deployment: Deployment) -> tuple[str, str]:
         if not (it and entry and _agrees(it.settings.value, without(store.redactor.reveal(entry.settings), "etag"))):
             return commit, f"{key} is not as it was deployed"
     return commit, ""
+
+
+def _rests_on_given(node: Node) -> bool:
+    return is_given(node) or any(_rests_on_given(use.target) for use in node.via)
 
 
 def _agrees(wanted: Any, deployed: Any) -> bool:
