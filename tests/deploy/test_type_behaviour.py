@@ -6,6 +6,7 @@ import json
 import pytest
 from support.checkouts import STATE, Checkout, changes_made, job, remote_state
 from support.commands import write_files
+from support.gateway import pass_on
 from support.resource_samples import CLUSTER, SAMPLES, UC
 
 from dabwright import Project
@@ -174,3 +175,24 @@ def test_a_providers_key_is_sent_and_neither_shown_nor_stored(tmp_path, workspac
     results += [shop(*it.split()).ok for it in commands]
     assert b"second-planted" in workspace.seen("PATCH */model-provider-services/*")[0].body
     assert "-planted" not in str([*results, remote_state(workspace), (shop.cache / "resources.json").read_bytes()])
+
+
+def test_a_recreate_does_not_wait_for_a_namesake_that_someone_has_just_made(workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABRICKS_BUNDLE_RESOURCE_MAX_WAIT", "2")
+    sample = SAMPLES["external_locations"]
+    shop = sample_shop(tmp_path, "external_locations")
+    assert shop("deploy").ok
+    shop.resources["external_locations"]["it"] |= sample.recreating_edit
+
+    def make_it_again(request):
+        if request.matches("DELETE */external-locations/*"):
+            pass_on(workspace, request)
+            workspace.client.post(f"{UC}/external-locations", sample.config)
+            return {"deleted": True}
+        return None
+
+    workspace.interceptor = make_it_again
+    done = shop("deploy", "--auto-approve")
+    assert done.status == 1
+    assert "already exists" in done.stderr
+    assert "gave up waiting" not in done.stderr

@@ -6,6 +6,7 @@ from support.commands import NOTEBOOK
 
 from dabwright import Project
 from dabwright.model.origins import Layer
+from dabwright.model.resource_types import RESOURCE_TYPES
 
 CODE = """
 from dataclasses import replace
@@ -176,7 +177,8 @@ def test_what_the_official_cli_accepts_from_python_is_accepted(tmp_path):
         ("resources: [made:load]", "nmae", "in made/one.py:2"),
     ],
 )
-def test_a_failure_names_the_line_of_the_projects_own_code(tmp_path, settings, message, place):
+def test_a_failure_names_the_line_of_the_projects_own_code(tmp_path, monkeypatch, settings, message, place):
+    monkeypatch.delitem(RESOURCE_TYPES, "mcp_services")  # As if the package were newer than we are.
     result = validate(tmp_path, JOB + f"python: {{{settings}}}", files={**FILES, **PACKAGE, "more.py": MORE})
     assert result.status == 1
     assert message in unwrapped(result.stderr)

@@ -221,7 +221,7 @@ class _Application:
                 if handler.read(entry.id) is not None:
                     raise
             if step.action == "recreate":
-                handler.await_deleted(entry.id)
+                handler.await_deleted(entry.id, step.remote)
         self._store.put(step.key, None)
 
     def _deployed_value(self, reference: ResourceReference, _: KeyPath) -> Any:

@@ -229,9 +229,15 @@ class Handler:
         query = {parameter: settings.get(field) for field, parameter in self.api.delete_query.items()}
         self._await(id, "delete", self.call(self.api.delete, id, query=query))
 
-    def await_deleted(self, id: str) -> None:
-        """Before a create that may need its id or name."""
-        self.waiter.until(f"{self._called(id)} to be deleted", lambda: self.read(id) is None or None)
+    def await_deleted(self, id: str, earlier: JsonObject | None = None) -> None:
+        """Before a create that may need its id or name. Someone else's new one of that id would never go."""
+        created = only(earlier or {}, "created_at", "create_time", "creation_time", "creation_timestamp")
+
+        def is_gone() -> bool | None:
+            remote = self.read(id)
+            return remote is None or any(remote.get(field, at) != at for field, at in created.items()) or None
+
+        self.waiter.until(f"{self._called(id)} to be deleted", is_gone)
 
     def body(self, settings: JsonObject) -> JsonObject:
         api = self.api

@@ -96,7 +96,7 @@ class JobRuns(Handler):
     def delete(self, id: str, settings: JsonObject) -> None:
         """It stays in the job's history."""
 
-    def await_deleted(self, id: str) -> None:
+    def await_deleted(self, id: str, earlier: JsonObject | None = None) -> None:
         """It stays in the job's history."""
 
     def _task_errors(self, run: JsonObject) -> Iterator[str]:

@@ -59,9 +59,9 @@ class InProject(Handler):
 
         self.waiter.until(f"{id} to accept a delete", attempt)
 
-    def await_deleted(self, id: str) -> None:
+    def await_deleted(self, id: str, earlier: JsonObject | None = None) -> None:
         if id not in self._left:
-            super().await_deleted(id)
+            super().await_deleted(id, earlier)
 
 
 @handles("postgres_endpoints")
@@ -97,7 +97,7 @@ class SnapshotSchedules(Handler):
     def delete(self, id: str, settings: JsonObject) -> None:
         self._set(id, [])
 
-    def await_deleted(self, id: str) -> None:
+    def await_deleted(self, id: str, earlier: JsonObject | None = None) -> None:
         """An empty one can still be read."""
 
     def _set(self, id: str, schedule: list[JsonObject]) -> None:
