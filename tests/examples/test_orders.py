@@ -30,7 +30,8 @@ def expected_gold(folder):
     return [[*key, str(len(values)), str(sum(values))] for key, values in sorted(amounts.items())]
 
 
-def test_bronze_leads_to_the_right_gold_rows(shared_spark, orders):
+def test_bronze_leads_to_the_right_gold_rows(shared_spark, orders, monkeypatch):
+    monkeypatch.setenv("BUNDLE_VAR_catalog", "orders_test")  # The manual's test has loaded the same files into its own.
     assert dabwright(orders, "deploy", "--local").ok
     run = dabwright(orders, "run", "bronze", "--local", "--follow-triggers").ok
     printed = run.stdout + run.stderr
