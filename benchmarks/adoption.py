@@ -28,3 +28,6 @@ def run(bench: Bench) -> None:
             Contender(f"dabwright {words}", [*DABWRIGHT, *words.split(), "-r"], root, before=restore),
         ]
         bench.compare(f"{_BUNDLES} bundles of {_JOBS} jobs and 3 targets", contenders)
+        bench.measure(contenders[1])  # The last turn may have been that of validate, which puts the files back.
+        if files == {file: file.read_bytes() for file in root.rglob("*.yml")}:
+            raise RuntimeError(f"{words} changed no file")
